@@ -1,0 +1,1 @@
+"""Where rows come from. Nothing here knows of losses or solvers."""
