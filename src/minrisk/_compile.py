@@ -1,0 +1,83 @@
+"""Kernels: plain Python loops that Numba compiles only once the work is worth the wait."""
+
+import hashlib
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Loading Numba costs about as much as interpreting this many rows.
+_INTERPRETED_ROWS = 30_000
+
+_options: dict[Any, dict[str, Any]] = {}
+_registered: set[Any] = set()
+_dispatchers: dict[Any, Any] = {}
+_rows_interpreted = 0
+_lock = threading.Lock()
+
+
+def kernel(*, reorder: bool = False, allocates: bool = False) -> Callable[[Function], Function]:
+    """Mark a function of arrays and scalars as compilable. Kernels may call one another.
+
+    `reorder` lets the compiler regroup sums so that they vectorise; without it, a kernel gives the same bits
+    compiled or not. A kernel that creates or returns arrays says `allocates`; the others skip reference
+    counting, which would cost more than a small group's whole solve.
+    """
+
+    def mark(function: Function) -> Function:
+        _options[function] = {
+            "fastmath": {"reassoc", "nsz", "contract"} if reorder else False,
+            "error_model": "numpy",
+            "_nrt": allocates,
+        }
+        return function
+
+    return mark
+
+
+def compiled(function: Function) -> Function:
+    """The machine code for a kernel. It releases the GIL and is cached on disk where that is possible."""
+    if function not in _dispatchers:
+        with _lock:
+            if function not in _dispatchers:
+                _dispatchers[function] = _dispatcher(cast(FunctionType, function))
+    return cast(Function, _dispatchers[function])
+
+
+def tiered(function: Function, rows: int) -> Function:
+    """The kernel as it is while this process has done little work; compiled for big inputs and long loops."""
+    global _rows_interpreted
+    _rows_interpreted += rows + 50
+    return function if _rows_interpreted < _INTERPRETED_ROWS else compiled(function)
+
+
+def _reachable(function: FunctionType, found: dict[FunctionType, None]) -> dict[FunctionType, None]:
+    found[function] = None
+    for name in function.__code__.co_names:
+        callee = function.__globals__.get(name)
+        if isinstance(callee, FunctionType) and callee in _options and callee not in found:
+            _reachable(callee, found)
+    return found
+
+
+def _dispatcher(function: FunctionType) -> Any:
+    import numba
+    from numba.extending import register_jitable
+
+    digest = hashlib.sha256()
+    for callee in _reachable(function, {}):
+        digest.update(Path(callee.__code__.co_filename).read_bytes())
+        if callee not in _registered:
+            register_jitable(**_options[callee])(callee)
+            _registered.add(callee)
+
+    # Numba's cache notices edits to the entry's own file only, so the name covers the callees' files too.
+    entry = FunctionType(function.__code__, function.__globals__, argdefs=function.__defaults__)
+    entry.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:12]}"
+    try:
+        return numba.njit(entry, nogil=True, cache=True, **_options[function])
+    except RuntimeError:  # No cache folder is writable.
+        return numba.njit(entry, nogil=True, **_options[function])

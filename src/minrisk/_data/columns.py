@@ -1,0 +1,137 @@
+"""Columns of any library, read as float64 a slice at a time, with NaN where a value is missing."""
+
+import numbers
+import reprlib
+from collections.abc import Iterator, Mapping, Set
+from decimal import Decimal
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minrisk._errors import InputError, RowError
+from minrisk._types import Data, Floats, Integers
+
+_NUMERIC = "biuf"
+_LIBRARIES = ("pandas", "polars", "pyarrow")
+
+
+class Column(Protocol):
+    """Numbers that can be sliced or picked from. A NumPy array of numbers is one."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, rows: slice | Integers, /) -> Any: ...
+
+
+def library_of(values: Data) -> str:
+    """The library that made `values`, found without importing it."""
+    return type(values).__module__.partition(".")[0]
+
+
+def as_column(values: Data, name: str) -> Column:
+    """A checked view of the user's column. Typed columns are neither copied nor converted here."""
+    library = library_of(values)
+    if library in _LIBRARIES and len(getattr(values, "shape", ())) == 2:
+        values = _only_column(values, name)
+    if library == "pandas":
+        values = (
+            np.asarray(values) if isinstance(values.dtype, np.dtype) else getattr(values, "array", values)
+        )
+    if library_of(values) in _LIBRARIES and _is_numeric(values):
+        return _Foreign(values)
+    array = as_array(values, name)
+    return array if array.dtype.kind in _NUMERIC else _parse_objects(array, name)
+
+
+def as_array(values: Data, name: str) -> NDArray[Any]:
+    """The user's column as a one-dimensional NumPy array of whatever it holds."""
+    if isinstance(values, Iterator):
+        values = list(values)
+    if values is None or isinstance(values, str | bytes | Mapping | Set | numbers.Number):
+        raise InputError(f"{name} must be a list or a column of values, not {reprlib.repr(values)}")
+    if library_of(values) == "pyarrow":
+        values = values.to_numpy(zero_copy_only=False)
+    try:
+        array = np.asanyarray(values)
+    except ValueError:
+        raise InputError(f"{name} must be one column, but its rows are lists of unequal lengths") from None
+    if array.dtype.kind in "US" and isinstance(values, list | tuple):
+        array = np.array(values, dtype=object)  # NumPy would turn the numbers among text into text.
+    if not np.ma.isMaskedArray(array):
+        array = np.asarray(array)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise InputError(
+            f"{name} must be one column, but its shape is {array.shape}; pick one, or flatten it"
+        )
+    return array
+
+
+def read(column: Column, rows: slice | Integers = slice(None)) -> Floats:
+    """Some rows as contiguous float64: a view where they already are. Read-only, so kernels compile once."""
+    values = column[rows]
+    if type(values) is not np.ndarray:
+        values = values.astype(np.float64).filled(np.nan)
+    floats: Floats = np.ascontiguousarray(values, dtype=np.float64).view()
+    floats.setflags(write=False)
+    return floats
+
+
+def is_missing(value: object) -> bool:
+    """Whether one Python object is a library's spelling of a missing value."""
+    if value is None or value is np.ma.masked or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, float | Decimal | np.generic) and bool(value != value)
+
+
+def _only_column(frame: Data, name: str) -> Data:
+    if frame.shape[1] != 1:
+        raise InputError(f"{name} must be one column, but it is a frame of {frame.shape[1]}; pick one")
+    if library_of(frame) == "pandas":
+        return frame.iloc[:, 0]
+    return frame.to_series() if library_of(frame) == "polars" else frame.column(0)
+
+
+def _parse_objects(array: NDArray[Any], name: str) -> Floats:
+    floats = np.empty(len(array))
+    for position, value in enumerate(array if array.dtype.kind in "mM" else array.tolist()):
+        if is_missing(value):
+            floats[position] = np.nan
+        elif isinstance(value, numbers.Real | Decimal | np.bool_) and not isinstance(value, np.timedelta64):
+            try:
+                floats[position] = float(value)
+            except OverflowError:
+                raise RowError(name, position, "is too large for float64; rescale the column") from None
+        else:
+            raise RowError(name, position, f"is {reprlib.repr(value)}, not a real number; convert the column")
+    return floats
+
+
+def _is_numeric(values: Data) -> bool:
+    if library_of(values) == "pyarrow":
+        import pyarrow.types as types
+
+        return bool(types.is_floating(values.type) or types.is_integer(values.type))
+    if library_of(values) == "polars":
+        return bool(values.dtype.is_numeric()) and not values.dtype.is_decimal()
+    return values.dtype.kind in _NUMERIC
+
+
+class _Foreign:
+    """A Polars, Arrow or pandas extension column, whose nulls and chunks are resolved slice by slice."""
+
+    def __init__(self, values: Data) -> None:
+        self._values = values
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __getitem__(self, rows: slice | Integers) -> Any:
+        values, library = self._values, library_of(self._values)
+        if library == "pandas":
+            return values[rows].to_numpy(dtype=np.float64, na_value=np.nan)
+        if library == "polars":
+            return values[rows].cast(float).to_numpy()
+        part = values[rows] if isinstance(rows, slice) else values.take(rows)
+        return part.to_numpy(zero_copy_only=False)

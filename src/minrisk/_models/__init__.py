@@ -1,0 +1,1 @@
+"""The models: check the input, pick a solver, and wrap its answer."""
