@@ -1,0 +1,84 @@
+"""The cells of a column as a reader hands them over, and what can be told from one cell's text."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minrisk._data.categories import Categories
+from minrisk._data.files.numerals import read_numeral
+from minrisk._data.files.times import read_time
+
+# What other programs write for a missing number. In a column of keys these are keys like any other.
+MISSING_WORDS = frozenset(
+    {"NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "None", "#N/A", "<NA>", "NaT", "\\N"}
+)
+_PADDING = " \t\r\n\0\x1a\xa0\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A row is in `text` if its code there is not -1, else in `values`, where NaN, NaT or a mask is empty."""
+
+    values: NDArray[Any] | None = None
+    text: Categories | None = None
+
+    def __len__(self) -> int:
+        return max(len(part) for part in (self.values, self.text) if part is not None)
+
+
+def tidy(text: str) -> str:
+    """Text without what a reader cannot see: the padding around it, and how its accents are stored."""
+    bare = text.strip(_PADDING)
+    if not bare.isascii():
+        return unicodedata.normalize("NFC", bare)
+    return text if bare == text else bare  # A `Stored` number stays one.
+
+
+def is_value(text: str) -> bool:
+    """Whether tidy text is a number, a date or a duration."""
+    return read_numeral(text) is not None or read_time(text) is not None
+
+
+def quoted(text: str) -> str:
+    """A cell as a message shows it."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def categories_of(texts: Sequence[str | None]) -> Categories:
+    """Each distinct text once, so that it is parsed once."""
+    labels = [text for text in dict.fromkeys(texts) if text]
+    codes = {None: -1, "": -1} | {text: code for code, text in enumerate(labels)}
+    return Categories(np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts)), _objects(labels))
+
+
+def relabel(column: Categories, labels: Sequence[str | None]) -> Categories:
+    """The column under new labels, one for each old one. Equal labels merge, and empty ones are missing."""
+    merged = categories_of([*labels, None])
+    return Categories(merged.codes[column.codes], merged.labels)
+
+
+def join_categories(parts: Sequence[Categories]) -> Categories:
+    """Columns of text, end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    starts = np.cumsum([0, *(len(part.labels) for part in parts)])
+    codes = [np.where(p.codes < 0, -1, p.codes + start) for p, start in zip(parts, starts[:-1], strict=True)]
+    labels = [label for part in parts for label in part.labels]
+    return relabel(Categories(np.concatenate(codes), _objects(labels)), labels)
+
+
+def join_cells(batches: Sequence[Cells]) -> Cells:
+    """The batches of one column, end to end."""
+    if len(batches) == 1:
+        return batches[0]
+    values = [batch.values for batch in batches if batch.values is not None]
+    text = [batch.text for batch in batches if batch.text is not None]
+    return Cells(np.ma.concatenate(values) if values else None, join_categories(text) if text else None)
+
+
+def _objects(items: Iterable[str]) -> NDArray[np.object_]:
+    return np.fromiter(items, object)

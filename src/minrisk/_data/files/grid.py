@@ -1,0 +1,123 @@
+"""A table among rows of text, such as the lines of a CSV file or the rows of a sheet."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+from minrisk._data.files.cells import Cells, categories_of, is_value, quoted, tidy
+from minrisk._data.files.layout import Row, filled, find_layout, is_note, is_total, reach
+from minrisk._data.files.options import ReadOptions
+from minrisk._data.files.table import Request, Table
+from minrisk._errors import InputError
+
+SAMPLE_ROWS = 300
+BATCH_ROWS = 1 << 14
+
+Numbered = tuple[int, Row]
+
+
+def tidy_row(row: Row) -> list[str]:
+    return list(map(tidy, row))
+
+
+class GridTable(Table):
+    """`rows()` starts a pass over every row, blank ones too, so that they count as in a spreadsheet."""
+
+    def __init__(
+        self, source: str, rows: Callable[[], Iterator[Row]], wanted: Sequence[str], options: ReadOptions
+    ) -> None:
+        self._rows, self._last_row = rows, options.last_row
+        top = max(options.header_row or 0, options.first_row or 0)
+        head = list(map(tidy_row, islice(islice(rows(), options.last_row), top + SAMPLE_ROWS)))
+        self.layout = layout = find_layout(head, wanted, options, source)
+        super().__init__(source, layout.names)
+        self.has_header = layout.header_row > 0
+        self.head = list(filter(any, head[layout.first_row - 1 :]))
+        labels = [row[0] for row in self.head if filled(row) >= min(2, len(self.names))]
+        if len(self.names) == 1 and any(map(is_value, labels)):
+            labels = list(filter(is_value, labels))
+        self._longest_label = max(map(len, labels), default=0)
+        self._totals_are_data = any(map(is_total, self.head[:-1]))
+        if layout.header_row != 1:
+            found = f"row {layout.header_row}" if self.has_header else "no row"
+            self.header_advice = f" Names were found in {found}; if they are elsewhere, add --header-row ROW."
+        above = list(enumerate(head[: layout.first_row - 1], 1))
+        self._leave_out(above[: max(layout.header_row - 1, 0)], "above the header")
+        self._leave_out(above[layout.header_row :], "above the data")
+
+    def sample(self, column: int) -> list[str]:
+        return [row[column] for row in self.head if column < len(row)]
+
+    def batches(self, requests: Sequence[Request]) -> Iterator[list[Cells]]:
+        rows = (row for _, row in self._data())
+        while True:
+            batch = list(islice(rows, BATCH_ROWS))
+            yield [Cells(text=categories_of([row[column] for row in batch])) for column, _ in requests]
+            if len(batch) < BATCH_ROWS:
+                return
+
+    def row_number(self, position: int) -> int:
+        return next(islice(self._data(), position, None))[0]
+
+    def first_row_advice(self, position: int) -> str:
+        row = self.row_number(position)
+        return (
+            f" If the header has several rows, add --first-row {row + 1} to start the data below this one,"
+            f" or --header-row {row} to take the names from it."
+        )
+
+    def may_end_the_data(self, row: Row) -> bool:
+        """Whether a tidy row at the foot of the file would be a note or a total."""
+        return is_note(row, self._longest_label) or (is_total(row) and not self._totals_are_data)
+
+    def _data(self) -> Iterator[Numbered]:
+        """The rows of data, all as wide as the header."""
+        width, short, last = len(self.names), 0, None
+        for last in self._without_footer():
+            number, row = last
+            if len(row) > width and (cells := reach(tidy_row(row))) > width:
+                raise InputError(
+                    f"row {number} of {self.source} has {cells} cells, but the header has {width}:"
+                    f" {quoted(tidy(row[cells - 1]))} has no column. Put quotes around cells that hold"
+                    " the separator, or name the right one with --separator or the header with --header-row."
+                )
+            if len(row) < width:
+                short = short or number
+                row = [*row, *[""] * (width - len(row))]
+            yield number, row
+        if last and self._last_row is None and not self._totals_are_data and is_total(tidy_row(last[1])):
+            raise InputError(
+                f"row {last[0]} of {self.source} looks like a total, not data. Leave it out with"
+                f" --last-row {last[0] - 1}, or keep it with --last-row {last[0]}."
+            )
+        if short:
+            self._note(f"Rows that end early, such as row {short} of {self.source}, were given empty cells.")
+
+    def _without_footer(self) -> Iterator[Numbered]:
+        held: list[Numbered] = []  # They are a footer unless more data follow.
+        width = len(self.names)
+        for number, row in islice(enumerate(self._rows(), 1), self.layout.first_row - 1, self._last_row):
+            if not (len(row) > 1 and row[1].strip() and row[1].isascii()):  # Most rows need no closer look.
+                cells = tidy_row(row)
+                if not any(cells) and (width > 1 or list(row) != [""]):  # A lone "" is an empty cell.
+                    continue
+                if self._last_row is None and (
+                    is_note(cells, self._longest_label)
+                    or (held and filled(cells) == 1 and not is_value(max(cells)))
+                ):
+                    held.append((number, row))
+                    continue
+            if held:
+                yield from held
+                held = []
+            yield number, row
+        self._leave_out(held, "below the data")
+
+    def _leave_out(self, rows: Sequence[Numbered], where: str) -> None:
+        if rows := [(number, cells) for number, row in rows if any(cells := tidy_row(row))]:
+            (first, row), (last, _) = rows[0], rows[-1]
+            span = f"row {first}" if first == last else f"rows {first} to {last}"
+            self._note(f"Left out {span} of {self.source}, {where}: {quoted(next(filter(None, row)))}.")
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)

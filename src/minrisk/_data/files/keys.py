@@ -1,0 +1,57 @@
+"""Turn a column's cells into keys or labels, which are never retyped unless they print back the same."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minrisk._data.categories import Categories
+from minrisk._data.files.cells import Cells, join_categories, relabel, tidy
+from minrisk._data.files.options import ReadOptions
+from minrisk._data.files.writing import cell_texts
+
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
+
+def read_keys(parts: Sequence[Cells], options: ReadOptions) -> Categories:
+    """One column from its cells in each file, with its labels in order."""
+    stored = [part.values for part in parts if part.values is not None]
+    if len(stored) == len(parts) and len({values.dtype for values in stored}) == 1 and not options.missing:
+        return _distinct(np.ma.concatenate(stored))
+    text = join_categories(list(map(_as_text, parts)))
+    declared = {tidy(word).casefold() for word in options.missing}
+    text = relabel(text, [None if t.casefold() in declared else str(t) for t in map(tidy, text.labels)])
+    labels = _retyped(text.labels)
+    order = np.argsort(labels)
+    ranks = np.full(len(labels) + 1, -1, np.int32)
+    ranks[order] = np.arange(len(labels))
+    return Categories(ranks[text.codes], labels[order])
+
+
+def _distinct(values: NDArray[Any]) -> Categories:
+    data = np.ma.getdata(values)
+    present = ~np.ma.getmaskarray(values) & (data == data)
+    codes = np.full(len(data), -1, np.int32)
+    labels, codes[present] = np.unique(data[present], return_inverse=True)
+    return Categories(codes, labels)
+
+
+def _as_text(cells: Cells) -> Categories:
+    if cells.values is None:
+        assert cells.text is not None
+        return cells.text
+    column = _distinct(cells.values)
+    return relabel(column, cell_texts(column.labels))
+
+
+def _retyped(labels: NDArray[Any]) -> NDArray[Any]:
+    if len(labels) and all(map(_WHOLE.fullmatch, labels)):
+        return labels.astype(np.int64)
+    if len(labels) and all(map(_DAY.fullmatch, labels)):
+        with suppress(ValueError):
+            return labels.astype("datetime64[D]")
+    return labels

@@ -1,0 +1,166 @@
+"""Find the table among a sheet's rows: titles, the header and its units above the data, notes below."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from minrisk._data.files.cells import MISSING_WORDS, is_value
+from minrisk._data.files.options import ReadOptions
+from minrisk._data.files.table import name_key
+from minrisk._errors import InputError
+
+Row = Sequence[str]
+
+HEADER_WITHIN = 100  # Rows; a header further down needs --header-row.
+
+_REMARK = re.compile(r"#(\s|#|$)|#.*\s|```")
+_NOTE = re.compile(r"[*©†]+\s*\w|[-_=]{4,}$|[(\[]?\w\w?[)\]] \w|[^\d:]{2,}:(\s|$)|\(\d+ rows?\b")
+_RULE = re.compile(r":?[-=]{3,}:?")
+_BRACKETED = re.compile(r"\[\D.*\]|\(\D.*\)")
+_YEAR = re.compile(r"(19|20)\d\d")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|totale|totaal|sum|summe|(ins)?gesamt|average|合计|合計|итого):?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Rows count from 1. A `header_row` of 0 is no header."""
+
+    names: list[str]
+    header_row: int
+    first_row: int
+
+
+def filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def reach(row: Row) -> int:
+    """The width of a row without the empty cells at its end."""
+    return max((column + 1 for column, cell in enumerate(row) if cell), default=0)
+
+
+def is_total(row: Row) -> bool:
+    return filled(row) > 1 and bool(_TOTAL.fullmatch(next(filter(None, row))))
+
+
+def is_note(row: Row, longest_label: int) -> bool:
+    """Whether a row reads as a footnote, and not as data whose other cells are empty."""
+    if filled(row) != 1 or not row[0] or is_value(row[0]):
+        return False
+    sentence = len(row[0]) > longest_label and len(row[0].split()) > 2
+    return sentence or bool(_REMARK.match(row[0]) or _NOTE.match(row[0]))
+
+
+def find_layout(rows: Sequence[Row], wanted: Sequence[str], options: ReadOptions, source: str) -> Layout:
+    """The layout of the table that starts in these tidy rows. The `wanted` names help to find its header."""
+    if not any(map(any, rows)):
+        raise InputError(f"{source} is empty.")
+    shape = _Shape(rows, options)
+    if options.header_row is None:
+        header = shape.header(wanted)
+    elif options.header_row and not any(shape.row(options.header_row)):
+        raise InputError(f"--header-row {options.header_row} names a row that is empty in {source}.")
+    else:
+        header = options.header_row
+    if not header:
+        width = max(map(reach, rows))
+        return Layout([""] * width, 0, options.first_row or (1 if options.header_row == 0 else shape.start))
+    if options.first_row and options.first_row <= header:
+        raise InputError(f"--first-row must come after the header, which is row {header} of {source}.")
+
+    last = header
+    while shape.continues_header(shape.row(last + 1)):
+        last += 1
+        # Names above gaps span several columns, whose own names are in the row below.
+        spans = any(b and not a for a, b in zip(shape.row(header), shape.row(last), strict=False))
+        if spans and options.header_row is None and not _RULE.fullmatch(max(shape.row(last))):
+            header = last
+    names = list(shape.row(header))
+    if filled(above := shape.row(header - 1)) > 1 and shape.is_heading(above):
+        names = [name or upper for name, upper in zip(names, [*above, *[""] * len(names)], strict=False)]
+    names[0] = re.sub(r"^# ", "", names[0])  # As numpy.savetxt writes a header.
+    width = max(reach(names), min(len(names), max(map(reach, rows[header:]), default=0)))
+    return Layout(names[:width], header, options.first_row or last + 1)
+
+
+class _Shape:
+    """What the rows of data look like, and so which rows stand out from them."""
+
+    def __init__(self, rows: Sequence[Row], options: ReadOptions) -> None:
+        self._rows = rows
+        self._missing = {word.casefold() for word in (*MISSING_WORDS, *options.missing)}
+        used = [row for row in rows if any(row) and not _REMARK.match(row[0])] or list(filter(any, rows))
+        wide = [row for row in used if filled(row) > 1]
+        # Titles and notes have one cell, but so have the rows of a table of one column.
+        single = [row for row in used if filled(row) == 1 and is_value(max(row))]
+        body = wide if wide and (len(wide) >= len(single) or wide[0] is used[0]) else used
+        body = body[len(body) // 2 :][-50:]
+        self._width = Counter(map(filled, reversed(body))).most_common(1)[0][0]
+        votes = Counter[int]()
+        for row in body:
+            for column, cell in enumerate(row):
+                votes[column] += is_value(cell) - self._is_word(cell)
+        self._valued = [
+            column
+            for column, lead in votes.items()
+            if lead >= 0 and any(column < len(row) and is_value(row[column]) for row in body)
+        ]
+        self._least = min(2, self._width) if wide and wide[0] is not used[0] else 1
+        self.start = self._start(max(map(reach, body)))
+
+    def row(self, number: int) -> Row:
+        return self._rows[number - 1] if 0 < number <= len(self._rows) else ()
+
+    def header(self, wanted: Sequence[str]) -> int:
+        """The row with the most wanted names, else the table's first row unless that holds data."""
+        keys = set(map(name_key, wanted))
+        ranks = {}
+        for number, row in enumerate(self._rows[:HEADER_WITHIN], 1):
+            named = len(keys.intersection(map(name_key, row)))
+            leads = number == self.start and any(map(self._is_word, row))
+            if named and filled(row) >= self._least and (leads or self.is_heading(row)):
+                ranks[number] = (named, filled(row), -number)
+        if ranks:
+            return max(ranks, key=ranks.__getitem__)
+        return self.start if self.is_heading(self.row(self.start)) else 0
+
+    def is_heading(self, row: Row) -> bool:
+        """Whether a row has words, or a run of years, where the data have numbers."""
+        cells = self._over_values(row)
+        years = [int(cell) for cell in cells if _YEAR.fullmatch(cell)]
+        run = len(years) == len(cells) > 1 and {abs(b - a) for a, b in pairwise(years)} in ({1}, {5}, {10})
+        return not self._valued or any(map(self._is_word, cells)) or run
+
+    def continues_header(self, row: Row) -> bool:
+        """Whether a row just under the header is surely more header. One in doubt stays, to be refused."""
+        if any(row) and all(_RULE.fullmatch(cell) for cell in row if cell):
+            return True
+        cells = self._over_values(row)
+        if cells and all(map(_BRACKETED.fullmatch, cells)):
+            return True
+        words = sum(self._is_word(cell) and not cell[0].isdigit() for cell in cells)
+        years = sum(bool(_YEAR.fullmatch(cell)) for cell in cells)
+        return len(cells) > 1 and not row[0] and words + years >= 0.75 * len(cells) and self.is_heading(row)
+
+    def _start(self, edge: int) -> int:
+        """The first row that is as wide as the table."""
+        top = list(enumerate(self._rows[:HEADER_WITHIN], 1))
+        if self._width == 1 and edge == 1:  # Only an empty row or a # can set a title apart here.
+            data = next((number for number, row in top if row and is_value(row[0])), 1)
+            words = [n for n, row in top[: data - 1] if any(row) and not _REMARK.match(row[0])]
+            blocks = [n for n in words if n - 1 not in words]
+            return blocks[-1] if blocks else data
+        for number, row in top:
+            if filled(row) >= max(self._least, self._width * 0.6) and reach(row) >= min(edge, self._width):
+                return number
+            if filled(row) > 1 and self._valued and not any(map(self._is_word, row)):
+                return number
+        return next(number for number, row in enumerate(self._rows, 1) if any(row))
+
+    def _over_values(self, row: Row) -> list[str]:
+        return [row[column] for column in self._valued if column < len(row) and row[column]]
+
+    def _is_word(self, cell: str) -> bool:
+        return any(map(str.isalpha, cell)) and cell.casefold() not in self._missing and not is_value(cell)

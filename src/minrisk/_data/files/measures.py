@@ -1,0 +1,183 @@
+"""Turn a column's cells into numbers, dates or durations, by conventions that the whole column settles."""
+
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minrisk._data.categories import Categories
+from minrisk._data.files.cells import MISSING_WORDS, Cells, is_value, quoted, relabel, tidy
+from minrisk._data.files.numerals import LARGEST_WHOLE, Numeral, read_numeral, shown_marks
+from minrisk._data.files.options import ReadOptions
+from minrisk._data.files.table import Request, Table
+from minrisk._data.files.times import Time, read_time, time_array
+from minrisk._errors import InputError
+from minrisk._types import Floats
+
+_TRUTHS = {"true": 1.0, "false": 0.0}
+_FAMILIES = {"day": "date", "moment": "date", "zoned": "date with a time zone", "duration": "duration"}
+
+
+class MeasureReader:
+    """Reads one column of one table. Each distinct text is parsed once."""
+
+    def __init__(self, table: Table, column: int, options: ReadOptions) -> None:
+        self._table, self._column, self._options = table, column, options
+        self._name = f"column {table.names[column]!r} of {table.source}"
+        self._declared = {tidy(word).casefold() for word in options.missing}
+        self._text = Categories(np.empty(0, np.int32), np.empty(0, object))
+        sample = table.sample(column)
+        self._sampled = list(map(read_numeral, sample))
+        mark = options.decimal or next(iter(shown_marks(self._sampled)), "")
+        if not mark and any(n and "." in text for n, text in zip(self._sampled, sample, strict=True)):
+            mark = self._usual_mark(".") or ""
+        self.request = Request(column, mark)
+
+    def is_text(self, cells: Cells) -> bool:
+        """Whether most filled cells are words. A column of numbers with a few typos is not text."""
+        if cells.text is None:
+            return False
+        text = self._without_missing(cells.text)
+        words = np.array([not is_value(label) for label in text.labels] + [False])[text.codes]
+        converted = 0 if cells.values is None else np.ma.count(cells.values)
+        return bool(2 * np.count_nonzero(words) > converted + np.count_nonzero(text.codes >= 0))
+
+    def read(self, cells: Cells) -> NDArray[Any]:
+        """float64 with NaN where a cell is missing, or datetime64 or timedelta64 with NaT."""
+        values = None if cells.values is None else self._stored(cells.values)
+        if cells.text is not None:
+            self._text = text = self._without_missing(cells.text)
+            converted = values is not None and len(text.labels) > 0 and not np.isnan(values).all()
+            parsed = self._parse(text.labels.tolist(), converted)
+            if values is None or parsed.dtype.kind != "f":
+                values = np.append(parsed, np.array(None, parsed.dtype))[text.codes]
+            elif len(parsed):
+                values = np.where(text.codes < 0, values, parsed[text.codes])
+        assert values is not None
+        for numeral in filter(None, map(read_numeral, self._declared)):  # -999 is also -999.0.
+            if values.dtype.kind == "f":
+                values = np.where(values == numeral.value(self.request.mark or "."), np.nan, values)
+        return values
+
+    def _without_missing(self, text: Categories) -> Categories:
+        if not len(text.labels):
+            return text
+        labels = map(tidy, text.labels)
+        return relabel(
+            text, [None if t in MISSING_WORDS or t.casefold() in self._declared else t for t in labels]
+        )
+
+    def _stored(self, values: NDArray[Any]) -> NDArray[Any]:
+        if values.dtype.kind in "mM":
+            return np.ma.filled(values, np.array(None, values.dtype))
+        if values.dtype.kind in "iu" and np.any((values > LARGEST_WHOLE) | (values < -LARGEST_WHOLE)):
+            self._note_rounding()
+        return np.ma.filled(values.astype(np.float64, copy=False), np.nan)
+
+    def _parse(self, labels: list[str], converted: bool) -> NDArray[Any]:
+        numerals = list(map(read_numeral, labels))
+        if None in numerals and not converted:
+            if all(label.lower() in _TRUTHS for label in labels):
+                self._table.notes.append(f"Read true as 1 and false as 0 in {self._name}.")
+                return np.array([_TRUTHS[label.lower()] for label in labels])
+            times = [None if n else read_time(label) for n, label in zip(numerals, labels, strict=True)]
+            if len(times) - times.count(None) > len(numerals) - numerals.count(None):
+                return self._times(self._all(times, "a date or a duration"))
+        return self._numbers(self._all(numerals, "a number"), converted)
+
+    def _numbers(self, numerals: Sequence[Numeral], converted: bool) -> Floats:
+        mark = self.request.mark or next(iter(shown_marks(numerals)), None)
+        doubtful = [code for code, numeral in enumerate(numerals) if numeral.point != numeral.comma]
+        if not mark and doubtful:
+            code = next((code for code in doubtful if "," in self._text.labels[code]), doubtful[0])
+            if not (mark := self._usual_mark(self._text.labels[code])):
+                point, comma, _ = numerals[code]
+                self._refuse(
+                    code,
+                    "which has a thousands separator or a decimal mark, and no other cell says which."
+                    f" Add --decimal . to read it as {point:g}, or --decimal , to read it as {comma:g}.",
+                )
+        values = [numeral.value(mark or ".") for numeral in numerals]
+        if None in values:
+            reason = "--decimal says" if self._options.decimal else "other cells show"
+            self._refuse(
+                values.index(None),
+                f"but {reason} that the decimal mark is {mark!r}. Write every number in the same way.",
+            )
+        self._check_units(numerals, converted)
+        numbers = np.array(values, np.float64)
+        for label in self._text.labels[np.isfinite(numbers) & (np.abs(numbers) >= LARGEST_WHOLE)]:
+            if label.lstrip("+-").isdigit() and int(label) != int(float(label)):
+                self._note_rounding()
+        return numbers
+
+    def _usual_mark(self, doubtful: str) -> str | None:
+        """The mark for cells like 1,234 or 1.234 when their own column does not show it."""
+        usual = "." if "," not in doubtful and self._table.points_are_decimal else None
+        return self._table.shown_mark or usual
+
+    def _check_units(self, numerals: Sequence[Numeral], converted: bool) -> None:
+        unit = next((numeral.unit for numeral in numerals if numeral.unit), "")
+        for code, numeral in enumerate(numerals if unit else ()):
+            # 5% beside 0.05 may or may not be the same number; $80 beside 80 is.
+            if numeral.unit != unit and (numeral.unit or (unit == "%" and numeral.point != 0)):
+                self._refuse(code, f"but other cells are in {unit}. Write every number in the same unit.")
+
+    def _times(self, times: Sequence[Time]) -> NDArray[Any]:
+        family = _FAMILIES[times[0].kind]
+        for code, time in enumerate(times):
+            if _FAMILIES[time.kind] != family:
+                self._refuse(
+                    code, f"a {_FAMILIES[time.kind]}, but the first cell is a {family}. Use one kind."
+                )
+        convention = self._convention(times, "durations" if family == "duration" else "date_order")
+        kinds = {time.kind for time in times}
+        values = time_array(
+            [t.readings[""] if "" in t.readings else t.readings[convention] for t in times], kinds
+        )
+        if values is None:
+            raise InputError(
+                f"{self._name} spans too many years to keep its fractions of a second. Round them."
+            )
+        if "zoned" in kinds:
+            self._table.notes.append(f"Times in {self._name} are given in UTC.")
+        if any(time.short_year for time in times):
+            self._table.notes.append(f"Read two-digit years in {self._name} as 1969 to 2068.")
+        return values
+
+    def _convention(self, times: Sequence[Time], field: str) -> str:
+        """The one way to read every cell, such as day first."""
+        option, chosen = "--" + field.replace("_", "-"), getattr(self._options, field)
+        open_ = [(code, time.readings) for code, time in enumerate(times) if "" not in time.readings]
+        possible = [chosen] if chosen else ["dmy", "mdy", "ymd", "h:mm", "m:ss"]
+        for code, readings in open_:
+            if not any(name in readings for name in possible):
+                reason = f"{option} says" if chosen else "earlier cells are"
+                self._refuse(code, f"but {reason} {' or '.join(possible)}. Write every cell in the same way.")
+            possible = [name for name in possible if name in readings]
+        for code, readings in open_:
+            if len({readings[name] for name in possible}) > 1:
+                choices = " or ".join(f"{option} {name}" for name in possible)
+                self._refuse(code, f"which can be read in more than one way. Add {choices}.")
+        return possible[0]
+
+    def _all(self, parsed: list[Any], kind: str) -> list[Any]:
+        if None in parsed:
+            code = parsed.index(None)
+            word = self._text.labels[code]
+            advice = f"Correct it, or add --missing={quoted(word)} if it stands for a missing value."
+            if (position := self._position(code)) < 3 and self._table.has_header and not word[0].isdigit():
+                advice += self._table.first_row_advice(position)
+            self._refuse(code, f"which is not {kind}. {advice}")
+        return parsed
+
+    def _position(self, code: int) -> int:
+        return int(np.argmax(self._text.codes == code))
+
+    def _refuse(self, code: int, problem: str) -> NoReturn:
+        place = self._table.place(self._column, self._position(code))
+        raise InputError(f"{place} is {quoted(self._text.labels[code])}, {problem}")
+
+    def _note_rounding(self) -> None:
+        self._table.notes.append(f"Whole numbers beyond 2^53 in {self._name} were rounded to 16 digits.")

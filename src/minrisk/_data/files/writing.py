@@ -1,0 +1,110 @@
+"""Write columns as CSV, TSV or Parquet."""
+
+import csv
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minrisk._data.categories import Categories
+from minrisk._data.files import sql
+from minrisk._data.files.atomic import replacing
+from minrisk._data.files.cells import is_value
+from minrisk._errors import InputError
+
+_SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
+_BATCH_ROWS = 1 << 16
+
+
+def write_table(path: str | os.PathLike[str], columns: Mapping[str, NDArray[Any] | Categories]) -> None:
+    """Write a table in the format that the path's suffix names. An old file stays until the new is whole."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (*_SEPARATORS, ".parquet", ".pq"):
+        raise InputError(f"cannot tell what format to write to {path}. End it in .csv, .tsv or .parquet.")
+    with replacing(path) as draft:
+        if suffix in _SEPARATORS:
+            _write_text(draft, columns, _SEPARATORS[suffix])
+        else:
+            _write_parquet(draft, columns, f"cannot write {path}")
+
+
+def cell_texts(values: NDArray[Any]) -> list[str]:
+    """Text that reads back as the same values, and is empty where they are missing."""
+    data = np.ma.getdata(values)
+    texts = time_texts(data) if data.dtype.kind in "mM" else list(map(str, data.tolist()))
+    for position in np.flatnonzero(_missing(values)):
+        texts[position] = ""
+    return texts
+
+
+def time_texts(values: NDArray[Any]) -> list[str]:
+    """ISO dates, or durations as h:mm:ss, with no more decimals than they need."""
+    if values.dtype.kind == "M":
+        texts = np.datetime_as_string(values).tolist()
+        return [(t.rstrip("0").rstrip(".") if "." in t else t).replace("T", " ") for t in texts]
+    tick = int(np.array(1, values.dtype).astype("timedelta64[ns]").astype(np.int64))
+    texts = []
+    for ticks in values.astype(np.int64).tolist():
+        seconds, fraction = divmod(abs(ticks) * tick, 10**9)
+        clock = f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.{fraction:09}"
+        texts.append("-" * (ticks < 0) + clock.rstrip("0").rstrip("."))
+    return texts
+
+
+def _missing(values: NDArray[Any]) -> NDArray[np.bool_]:
+    data = np.ma.getdata(values)
+    missing: NDArray[np.bool_] = np.ma.getmaskarray(values) | (data != data)
+    return missing | np.equal(data, np.array(None)) if data.dtype.kind == "O" else missing
+
+
+def _inert(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
+    return "'" + text if risky and not is_value(text) else text
+
+
+def _spreadsheet_texts(values: NDArray[Any]) -> list[str]:
+    texts = cell_texts(values)
+    return list(map(_inert, texts)) if values.dtype.kind in "OUST" else texts
+
+
+def _write_text(path: Path, columns: Mapping[str, NDArray[Any] | Categories], separator: str) -> None:
+    labels = {
+        name: np.array([*_spreadsheet_texts(column.labels), ""], object)
+        for name, column in columns.items()
+        if isinstance(column, Categories)
+    }
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=separator)
+        writer.writerow(map(_inert, columns))
+        for start in range(0, max(map(len, columns.values()), default=0), _BATCH_ROWS):
+            rows = slice(start, start + _BATCH_ROWS)
+            batch = [
+                labels[name][c.codes[rows]] if isinstance(c, Categories) else _spreadsheet_texts(c[rows])
+                for name, c in columns.items()
+            ]
+            writer.writerows(zip(*batch, strict=True))
+
+
+def _write_parquet(path: Path, columns: Mapping[str, NDArray[Any] | Categories], failure: str) -> None:
+    arrays, chosen = {}, []
+    for index, (name, column) in enumerate(columns.items()):
+        if isinstance(column, Categories):
+            blank = np.ma.masked_all(1, column.labels.dtype)
+            column = np.ma.concatenate([column.labels, blank])[column.codes]
+        arrays[f"m{index}"], data = _missing(column), np.ma.getdata(column)
+        cell = f"v{index}"
+        if data.dtype == "datetime64[D]":
+            data = np.where(arrays[f"m{index}"], 0, data.view(np.int64)).astype(np.int32)
+            cell = f"DATE '1970-01-01' + {cell}"
+        elif data.dtype.kind not in "biufM":  # Durations too, as Parquet's own keep only milliseconds.
+            data, cell = np.array(cell_texts(column), object), f"{cell}::VARCHAR"
+        arrays[f"v{index}"] = np.ascontiguousarray(data)
+        chosen.append(f"CASE WHEN NOT m{index} THEN {cell} END AS {sql.identifier(name)}")
+    with sql.connection(failure) as database:
+        database.register("arrays", arrays)
+        target = sql.literal(str(path.absolute()))
+        database.execute(f"COPY (SELECT {', '.join(chosen)} FROM arrays) TO {target} (FORMAT parquet)")
