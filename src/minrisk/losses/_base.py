@@ -5,7 +5,7 @@ import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,13 +15,15 @@ from minrisk._types import Flags, Floats
 from minrisk.losses._numbers import spell
 from minrisk.losses._pieces import Pieces
 
+Link: TypeAlias = Literal["identity", "log", "logit"]
+
 # Every loss that has a name, in the order of definition.
 CATALOGUE: list[type["Loss"]] = []
 
 
 @dataclass(frozen=True)
 class Domain:
-    """The values of y that a loss accepts. `requirement` states the rule and the way out."""
+    """The values of y, or of h, that a loss accepts. `requirement` states the rule and the way out."""
 
     allows: Callable[[Floats], Flags]
     requirement: str
@@ -38,6 +40,10 @@ class Loss(ABC):
     formula: ClassVar[str]  # In r = y - h.
     best: ClassVar[str]  # The best constant, in words.
 
+    averaged: ClassVar[bool] = True  # If not, the risk is the largest loss.
+    takes_labels: ClassVar[bool] = False  # Whether L asks only if y equals h, so that y may be text.
+    link: ClassVar[Link] = "identity"  # The usual link of a linear model.
+
     def __init_subclass__(cls) -> None:
         if "usage" in vars(cls):
             cls.name = cls.usage.partition(":")[0]
@@ -53,11 +59,29 @@ class Loss(ABC):
 
     @abstractmethod
     def slopes(self, y: Floats, h: Floats) -> tuple[Floats, Floats]:
-        """dL/dh just left and just right of h."""
+        """dL/dh just left and just right of h: infinite at a jump or a cusp."""
 
     @property
     def domain(self) -> Domain | None:
         return None
+
+    @property
+    def prediction_domain(self) -> Domain | None:
+        """The h that are allowed whatever y is. A formula or a function gives NaN where it is undefined."""
+        return None
+
+    @property
+    def of_error(self) -> bool:
+        """Whether L is known to depend on y - h alone."""
+        return self.pieces is not None and self.row_weights(np.ones(1)) is None
+
+    @property
+    def mean_is_best(self) -> bool:
+        """Whether the best constant is known to be the mean, whatever the data."""
+        if self.pieces is None or self.pieces.knots or not self.of_error:
+            return False
+        _, linear, square = self.pieces.polynomials[0]
+        return linear == 0 and square > 0
 
     @property
     def convex(self) -> bool:

@@ -1,6 +1,7 @@
 """From what the user typed or passed to a `Loss`."""
 
 import functools
+import re
 import reprlib
 from collections.abc import Callable
 from dataclasses import fields
@@ -8,6 +9,8 @@ from typing import Any, TypeAlias
 
 from minrisk._errors import InputError, suggest
 from minrisk.losses._base import CATALOGUE, Loss
+from minrisk.losses._custom import Formula, Function
+from minrisk.losses._syntax import VARIABLES
 
 LossLike: TypeAlias = str | Loss | Callable[[Any, Any], Any]
 
@@ -19,10 +22,12 @@ class MissingNumberError(InputError):
 
 
 def as_loss(loss: LossLike) -> Loss:
-    """The loss that a name or an object stands for.
+    """The loss that a name, an object, a formula in y and h or a function f(y, h) stands for.
 
     >>> as_loss("quantile:2/3")
     Pinball(q=0.6666666666666666)
+    >>> as_loss("(y-h)^2 / y")
+    Formula(text='(y-h)^2 / y')
     """
     if isinstance(loss, Loss):
         return loss
@@ -30,7 +35,12 @@ def as_loss(loss: LossLike) -> Loss:
         return _parse(loss)
     if isinstance(loss, type) and loss in CATALOGUE:
         return _parse(loss.name)  # type: ignore[attr-defined]
-    raise InputError(f'loss must be a name such as "absolute" or a loss object, not {reprlib.repr(loss)}')
+    if callable(loss) and not isinstance(loss, type):
+        return Function(loss)
+    raise InputError(
+        'loss must be a name such as "absolute", a loss object, a formula in y and h or a function f(y, h), '
+        f"not {reprlib.repr(loss)}"
+    )
 
 
 @functools.lru_cache(maxsize=256)
@@ -38,9 +48,16 @@ def _parse(text: str) -> Loss:
     name, _, numbers = (part.strip() for part in text.partition(":"))
     kinds = {alias: kind for kind in CATALOGUE for alias in (kind.name, *kind.aliases)}
     kind = kinds.get(name.lower().replace("-", "_"))
-    if kind is None:
+    if kind is not None:
+        return kind(**_arguments(kind, numbers))
+    words = re.findall(r"\w+", name[:100].lower())
+    if words and (kind := kinds.get(words[0])):  # Such as "huber(1.5)" and "pinball 0.9".
+        raise InputError(
+            f"write {kind.usage}, not {reprlib.repr(text)}; for example, {kind.example or kind.name}"
+        )
+    if re.fullmatch(r"(?!\d)[\w\s-]*", name[:100]) and VARIABLES.keys().isdisjoint(words):
         raise InputError(f"there is no loss called {reprlib.repr(name)}. {_suggest_loss(name, kinds)}")
-    return kind(**_arguments(kind, numbers))
+    return Formula(text)
 
 
 def _suggest_loss(name: str, kinds: dict[str, type[Loss]]) -> str:
