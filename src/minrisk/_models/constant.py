@@ -1,6 +1,5 @@
 """The constant model: one prediction for every row."""
 
-import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from minrisk._display import Report, digits_between, show, show_interval
 from minrisk._errors import InputError
 from minrisk._models.choose import solve_constant
 from minrisk._models.fit import Fit, losses_of
+from minrisk._solvers.solution import representative
 from minrisk._types import Data, NanPolicy
 from minrisk.losses import Loss
 from minrisk.losses._parse import LossLike
@@ -119,10 +119,3 @@ def fit_rows(rows: Rows, loss: Loss) -> ConstantFit:
         n=rows.n,
         n_missing=rows.n_missing,
     )
-
-
-def representative(low: float, high: float) -> float:
-    """The midpoint of an interval, or its finite end."""
-    if low == high or math.isinf(high):
-        return low
-    return high if math.isinf(low) else low / 2 + high / 2

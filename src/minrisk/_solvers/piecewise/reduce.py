@@ -1,0 +1,112 @@
+"""The reduce step: collapse every row whose piece is the same throughout a bracket, and keep the rest."""
+
+import functools
+import math
+import sys
+from typing import NamedTuple
+
+import numpy as np
+
+from minrisk._compile import compiled
+from minrisk._data.source import Block, frozen
+from minrisk._solvers.piecewise.collapse import TILE, collapse
+from minrisk._solvers.piecewise.guess import Bracket, Sketch
+from minrisk._solvers.piecewise.kept import Kept, first_rows
+from minrisk._solvers.piecewise.problem import Problem
+from minrisk._solvers.piecewise.sums import add
+from minrisk._types import Floats
+
+_LARGEST = sys.float_info.max
+_TIED = -1
+
+
+class Reduced(NamedTuple):
+    """A problem that has the same risk as the original throughout the bracket."""
+
+    kept: Kept
+    collapsed: Floats
+
+
+class _Cell(NamedTuple):
+    low: float
+    high: float
+    centre: float
+    curved: bool
+    piece: int  # Or _TIED, for a single value that many rows share: they become one weighted row.
+
+
+class _Pass(NamedTuple):
+    moments: Floats
+    kept: Kept
+    sound: bool
+
+
+def reduce(problem: Problem, sketch: Sketch, bracket: Bracket, cap: int) -> Reduced:
+    cells = _decided_cells(problem.table, bracket)
+    crowd = min(max(cap // 64, problem.rows.source.size // 64), cap // 4)
+    cells = sorted(cells + _tied_cells(sketch, cells, crowd))
+    table = np.array(cells).reshape(-1, len(_Cell._fields))
+    moments, kept, _ = problem.reduce(
+        functools.partial(_step, table, np.array(_gaps(cells)).reshape(-1, 2)),
+        functools.partial(_merge, cap),
+        vouch=_is_sound,
+    )
+    sums = zip(cells, (moments[0] + np.nan_to_num(moments[1], nan=0.0)).tolist(), strict=True)
+    lines = [(cell.piece, cell.centre, *sum_) for cell, sum_ in sums if sum_[0] != 0]
+    if tied := [line for line in lines if line[0] == _TIED]:
+        values, weights = np.array(tied).T[1:3].copy()
+        kept = Kept((*kept.blocks, frozen(values, weights)), kept.count + len(tied))
+    lines = [line for line in lines if line[0] != _TIED] + problem.collapsed.tolist()
+    return Reduced(kept, np.array(lines).reshape(-1, 5))
+
+
+def _decided_cells(table: Floats, bracket: Bracket) -> list[_Cell]:
+    cells = []
+    for piece, (start, end, anchor, _, _, curvature) in enumerate(table.tolist()):
+        low = -_LARGEST if start == -math.inf else _just_past(bracket.high, start, 1)
+        high = _LARGEST if end == math.inf else _just_past(bracket.low, end, -1)
+        if low <= high:
+            cells.append(_Cell(max(low, -_LARGEST), min(high, _LARGEST), bracket.centre + anchor, curvature > 0, piece))
+    return cells
+
+
+def _just_past(h: float, knot: float, direction: int) -> float:
+    """A y whose bend, y - knot, is beyond h however it rounds."""
+    if not math.isfinite(h + knot):
+        return h + knot
+    return h + knot + direction * 4 * math.ulp(max(abs(h), abs(knot)))
+
+
+def _gaps(cells: list[_Cell]) -> list[tuple[float, float]]:
+    lows = [-_LARGEST, *(math.nextafter(cell.high, math.inf) for cell in cells)]
+    highs = [*(math.nextafter(cell.low, -math.inf) for cell in cells), _LARGEST]
+    return [(low, high) for low, high in zip(lows, highs, strict=True) if low <= high]
+
+
+def _tied_cells(sketch: Sketch, cells: list[_Cell], crowd: int) -> list[_Cell]:
+    """The undecided values that more than `crowd` rows seem to share."""
+    y, repeats, tied = sketch.sample.y, max(2, int(crowd / sketch.copies)), []
+    for low, high in _gaps(cells):
+        undecided = y[(low <= y) & (y <= high)]
+        if len(undecided) > repeats:
+            undecided.sort()
+            crowded = undecided[repeats:][undecided[repeats:] == undecided[:-repeats]]
+            tied += np.unique(crowded).tolist() if len(crowded) else []
+    return [_Cell(value, value, value, False, _TIED) for value in tied]
+
+
+def _step(cells: Floats, gaps: Floats, block: Block) -> _Pass:
+    size, weighted = len(block.y) if len(gaps) else 0, block.weights is not None
+    moments, lanes = np.zeros((2, len(cells), 3)), np.zeros((len(cells), 2, TILE if weighted else 0))
+    y, weights = np.empty(size), np.empty(size) if weighted else None
+    count, sound = compiled(collapse)(block.y, block.weights, cells, gaps, moments, lanes, y, weights)
+    return _Pass(moments, first_rows(y, weights, count), sound)
+
+
+def _is_sound(summary: _Pass) -> bool:
+    return summary.sound
+
+
+def _merge(cap: int, first: _Pass, second: _Pass) -> _Pass:
+    moments = add(first.moments[0], first.moments[1] + second.moments[1], second.moments[0])
+    return _Pass(np.array(moments), first.kept.merge(second.kept, cap), True)

@@ -1,0 +1,68 @@
+"""Compensated sums, the rule for ties, and rows collapsed into a few moments."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from minrisk._compile import kernel
+from minrisk._types import Floats
+from minrisk.losses._pieces import ANCHOR, CURVATURE, SLOPE, START, VALUE
+
+Number = TypeVar("Number", float, Floats)
+
+# A slope is zero when it is within this share of the sum of its terms' magnitudes.
+TIE = 4 * float(np.finfo(np.float64).eps)
+
+# Columns of a table of collapsed rows. Each line stands for rows that share a piece of the loss,
+# by their sums of w, w d and w d², where d = y - ORIGIN.
+PIECE, ORIGIN, WEIGHT, FIRST, SECOND = range(5)
+NOTHING_COLLAPSED = np.empty((0, 5))
+
+
+@kernel()
+def add(total: Number, error: Number, term: Number) -> tuple[Number, Number]:
+    """Add a term to a total, and what rounding lost to its error (Knuth's two-sum)."""
+    result = total + term
+    taken = result - total
+    return result, error + ((total - (result - taken)) + (term - taken))
+
+
+@kernel()
+def weight_of(weights: Floats | None, row: int) -> float:
+    return 1.0 if weights is None else weights[row]
+
+
+@kernel()
+def piece_of(table: Floats, y: float, h: float) -> int:
+    """The piece that holds a row just right of h. The row's bends are at y - knot, as rounded."""
+    piece = 0
+    for knot in range(1, len(table)):
+        piece += y - table[knot, START] > h
+    return piece
+
+
+@kernel()
+def sign_of(slope: float, magnitude: float) -> int:
+    return 1 if slope > TIE * magnitude else -1 if slope < -TIE * magnitude else 0
+
+
+@kernel()
+def collapsed_slope(table: Floats, piece: int, line: Floats, h: float) -> tuple[float, float]:
+    """The slope in h of the collapsed rows' total loss, and the magnitude of its terms."""
+    linear = table[piece, SLOPE] * line[WEIGHT]
+    if table[piece, CURVATURE] == 0:
+        return -linear, abs(linear)
+    shift = (line[ORIGIN] - h) - table[piece, ANCHOR]
+    curved = table[piece, CURVATURE] * (line[FIRST] + line[WEIGHT] * shift)
+    return -(linear + curved), abs(linear) + abs(curved)
+
+
+@kernel()
+def collapsed_loss(table: Floats, piece: int, line: Floats, h: float) -> float:
+    """The collapsed rows' total loss at h."""
+    shift = (line[ORIGIN] - h) - table[piece, ANCHOR]
+    first = line[FIRST] + line[WEIGHT] * shift
+    loss: float = table[piece, VALUE] * line[WEIGHT] + table[piece, SLOPE] * first
+    if table[piece, CURVATURE] != 0:
+        loss += table[piece, CURVATURE] / 2 * (line[SECOND] + shift * (line[FIRST] + first))
+    return loss
