@@ -1,0 +1,86 @@
+"""Numbers as a student writes them: exact where that is short, and rounded where it is not."""
+
+import decimal
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from minrisk._display import show
+from minrisk._types import Floats
+from minrisk.losses._pieces import to_float
+
+Number: TypeAlias = Any  # A Fraction or an int, which are exact, or a float, which is not.
+
+_DIGITS = 6
+_LONGEST_DECIMAL = 14
+_LONGEST_FRACTION = (10**9, 10**4)
+
+
+@dataclass
+class Numerals:
+    """Writes numbers for data of a given size and spread: 10⁹ plus noise needs more digits than 1 plus noise."""
+
+    size: float = 1.0
+    spread: float = 1.0
+    has_rounded: bool = False
+
+    @classmethod
+    def suited_to(cls, values: Floats) -> "Numerals":
+        return cls(float(abs(values).max()), float(values.max() - values.min()))
+
+    def __call__(self, number: Number) -> str:
+        return _as_decimal(number) or _as_fraction(number) or self.rounded(number)
+
+    def rounded(self, number: Number) -> str:
+        value = to_float(number)
+        crowding = min(abs(value), self.size) / self.spread if 0 < self.spread < math.inf else 0
+        text = show(value, min(17, max(_DIGITS, 4 + math.ceil(math.log10(crowding)) if crowding > 1 else 0)))
+        self.has_rounded |= float(text) != value or not isinstance(number, float)
+        return text
+
+    def fraction(self, number: Number) -> str:
+        """As a fraction if it is a short one: -3/5, not -0.6."""
+        return _as_fraction(number) or self(number)
+
+    def equals(self, number: Number) -> str:
+        """The end of an equation: "= 80", "= 138.8", "= 59/6 ≈ 9.83333" or "≈ 1.41421"."""
+        if exact := _as_decimal(number):
+            return f"= {exact}"
+        if exact := _as_fraction(number):
+            return f"= {exact} ≈ {Numerals(self.size, self.spread).rounded(number)}"
+        text = self.rounded(number)
+        return f"{'=' if float(text) == number else '≈'} {text}"
+
+    def factor(self, number: Number) -> str:
+        """In brackets if it could be misread beside another number."""
+        text = self(number)
+        return f"({text})" if any(sign in text for sign in "-/e") else text
+
+    def polynomial(self, terms: Iterable[tuple[Number, str]]) -> str:
+        """A sum of coefficients times names: [(2, "h"), (-160, "")] is 2h - 160."""
+        text = ""
+        for coefficient, name in terms:
+            if coefficient:
+                size = abs(coefficient)
+                written = self(size) if not name else "" if size == 1 else self.factor(size)
+                text += f" {'-' if coefficient < 0 else '+'} {written}{name}"
+        return "-" * text.startswith(" -") + text[3:] or "0"
+
+
+def _as_decimal(number: Number) -> str | None:
+    if isinstance(number, float):
+        return None
+    context = decimal.Context(prec=_LONGEST_DECIMAL)
+    value = context.divide(int(number.numerator), int(number.denominator)).normalize(context)
+    if Fraction(value) != number:
+        return None
+    return f"{value:f}" if -7 < value.adjusted() < 15 else f"{value:e}"
+
+
+def _as_fraction(number: Number) -> str | None:
+    top, bottom = _LONGEST_FRACTION
+    if isinstance(number, float) or abs(number.numerator) >= top or number.denominator >= bottom:
+        return None
+    return str(number)
