@@ -1,0 +1,84 @@
+"""Which rows are near enough to a knot of the loss to be undecided."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from minrisk._solvers.linear.problem import Problem
+from minrisk._solvers.linear.shape import Shape
+from minrisk._solvers.linear.view import View
+from minrisk._types import Flags, Floats
+
+_UNEVEN = 3  # The spread of leverage, or of weight, that makes a scale for each row worth its cost.
+_FEWEST_RANKED = 40
+
+
+class Gauge(NamedTuple):
+    """How uncertain each row's prediction is, beside the others': more so for rare, remote and heavy rows."""
+
+    shape: Shape
+    metric: Floats | None  # None where all rows are alike in leverage.
+    usual_weight: float
+
+    def scales(self, view: View) -> Floats | float:
+        scales = 1.0 if self.metric is None else view.lengths(self.metric) + 1e-3
+        if view.weights is None:
+            return scales
+        return scales * np.sqrt(np.maximum(view.weights / self.usual_weight, 1))
+
+
+class Ruler:
+    """Measures distances on the sample, in units of each row's scale."""
+
+    def __init__(self, problem: Problem, shape: Shape) -> None:
+        self.problem, self.shape, self.sample = problem, shape, shape.weigh(problem.sample)
+        metric = problem.basis.whitener / np.sqrt(problem.basis.rank)
+        self.gauge = Gauge(
+            shape, metric if problem.is_uneven else None, _UNEVEN * self.sample.all_weights().mean()
+        )
+        self.scales = self.gauge.scales(self.sample)
+
+    def reach(self, point: Floats, share: float, count_ties: bool = False) -> float:
+        """The distance from the knots within which this share of the rows lies, besides those tied at one."""
+        distances = self.shape.distance(self.sample.residuals(point))
+        wanted = share * len(distances)
+        distances *= distances > self.problem.rounding(point)
+        rank = int(max(wanted, _FEWEST_RANKED))
+        at = rank + (0 if count_ties else len(distances) - np.count_nonzero(distances))
+        if at >= len(distances):
+            return float((distances / self.scales).max())
+        return float(np.partition(distances / self.scales, at)[at] * wanted / rank)
+
+    def length(self, step: Floats) -> float:
+        """How far a step moves the typical prediction."""
+        return float(np.abs(self.sample.times(step) / self.scales).mean())
+
+
+class Band(NamedTuple):
+    """The rows near a knot at the pilot, and those that a failed trial showed to be on the move."""
+
+    gauge: Gauge
+    pilot: Floats
+    reach: float
+    rounding: float
+    trials: tuple[Floats, ...] = ()
+    pools_ties: bool = False
+
+    def holds(self, view: View, r: Floats, margin: float = 1.0) -> Flags:
+        """Flags for the undecided rows, given their residuals at the pilot."""
+        shape = self.gauge.shape
+        distances = shape.distance(r)
+        inside: Flags = distances <= margin * (self.reach * self.gauge.scales(view) + self.rounding)
+        for trial in self.trials:
+            moved = view.residuals(trial)
+            inside |= (shape.piece(moved) != shape.piece(r)) | (
+                shape.distance(moved) <= margin * self.rounding
+            )
+        return inside
+
+    def pools(self, view: View, r: Floats, margin: float = 1.0) -> Flags:
+        """Flags for the rows that have been tied at a knot all along."""
+        tied: Flags = self.gauge.shape.distance(r) <= margin * self.rounding
+        for trial in self.trials:
+            tied &= np.abs(view.residuals(trial) - r) <= margin * 2 * self.rounding
+        return tied
