@@ -1,15 +1,22 @@
 """Numbers and tables as text and HTML, for results and front ends alike."""
 
+import datetime
 import html
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 _DIGITS = 6
 
 
 def show(value: Any, digits: int = _DIGITS) -> str:
     """A value for people: six significant digits, but never fewer than its whole part."""
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, "auto")).replace("T", " ")
+    if isinstance(value, np.timedelta64 | datetime.timedelta):
+        return _show_duration(value.to_numpy() if hasattr(value, "to_numpy") else np.timedelta64(value))
     if not isinstance(value, float):
         return printable("" if value is None else str(value))
     if 10**digits <= abs(value) + 0.5 < 1e15:
@@ -17,13 +24,23 @@ def show(value: Any, digits: int = _DIGITS) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
+def _show_duration(duration: np.timedelta64) -> str:
+    """As h:mm:ss, which the command line reads back."""
+    if np.isnat(duration):
+        return ""
+    seconds, rest = divmod(abs(duration), np.timedelta64(1, "s"))
+    fraction = f".{rest // np.timedelta64(1, 'ns'):09}".rstrip(".0") if rest else ""
+    sign = "-" if duration < np.timedelta64(0, "s") else ""
+    return f"{sign}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}{fraction}"
+
+
 def show_interval(low: Any, high: Any) -> str:
     """An interval in words, with enough digits to tell its ends apart."""
     if low == high:
         return show(low)
-    if low == -math.inf:
+    if low is None or (isinstance(low, float) and low == -math.inf):
         return f"{show(high)} or less"
-    if high == math.inf:
+    if high is None or (isinstance(high, float) and high == math.inf):
         return f"{show(low)} or more"
     digits = digits_between(low, high)
     return f"{show(low, digits)} to {show(high, digits)}"
@@ -38,6 +55,10 @@ def digits_between(low: Any, high: Any) -> int:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def rows_used(n: int, n_missing: int) -> str:
+    return count(n, "row") + (f" ({n_missing:,} missing, left out)" if n_missing else "")
 
 
 def printable(text: str) -> str:

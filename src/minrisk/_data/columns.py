@@ -9,8 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from minrisk._data.categories import Categories
 from minrisk._errors import InputError, RowError
-from minrisk._types import Data, Floats, Integers
+from minrisk._types import Data, Flags, Floats, Integers
 
 _NUMERIC = "biuf"
 _LIBRARIES = ("pandas", "polars", "pyarrow")
@@ -30,9 +31,8 @@ def library_of(values: Data) -> str:
 
 def as_column(values: Data, name: str) -> Column:
     """A checked view of the user's column. Typed columns are neither copied nor converted here."""
+    values = only_column(values, name)
     library = library_of(values)
-    if library in _LIBRARIES and len(getattr(values, "shape", ())) == 2:
-        values = _only_column(values, name)
     if library == "pandas":
         values = (
             np.asarray(values) if isinstance(values.dtype, np.dtype) else getattr(values, "array", values)
@@ -51,6 +51,8 @@ def as_array(values: Data, name: str) -> NDArray[Any]:
         raise InputError(f"{name} must be a list or a column of values, not {reprlib.repr(values)}")
     if library_of(values) == "pyarrow":
         values = values.to_numpy(zero_copy_only=False)
+    elif isinstance(values, Categories):
+        values = values.decoded()
     try:
         array = np.asanyarray(values)
     except ValueError:
@@ -85,7 +87,42 @@ def is_missing(value: object) -> bool:
     return isinstance(value, float | Decimal | np.generic) and bool(value != value)
 
 
-def _only_column(frame: Data, name: str) -> Data:
+def present(values: Data, name: str) -> tuple[NDArray[Any], Flags | None]:
+    """A column's values in their own type, and flags for any missing rows that were left out of them.
+
+    Arrays of Python objects keep their missing values: see `is_missing`.
+    """
+    library = library_of(values)
+    if library == "pandas" and not isinstance(values.dtype, np.dtype):
+        missing = np.asarray(values.isna())
+        return np.asarray(values[~missing]), missing if missing.any() else None
+    if library in ("polars", "pyarrow") and (
+        values.null_count() if library == "polars" else values.null_count
+    ):
+        missing = as_array(values.is_null(), name)
+        values = values.drop_nulls() if library == "polars" else values.drop_null()
+        array, also = present(values, name)
+        missing = missing.copy()
+        missing[~missing] = False if also is None else also
+        return array, missing
+    array = as_array(values, name)
+    if array.dtype.kind not in "fmM" and not np.ma.isMaskedArray(array):
+        return array, None
+    data = np.ma.getdata(array)
+    missing = np.ma.getmaskarray(array) | (data != data if array.dtype.kind in "fmM" else False)
+    return (data[~missing], missing) if missing.any() else (data, None)
+
+
+def holds_numbers(values: Data) -> bool:
+    """Whether a column may be numbers, as far as its type tells."""
+    values = only_column(values, "y")
+    return _is_numeric(values) if library_of(values) in _LIBRARIES else not isinstance(values, Categories)
+
+
+def only_column(frame: Data, name: str) -> Data:
+    """The column itself, if it came as a frame of one column."""
+    if library_of(frame) not in _LIBRARIES or len(getattr(frame, "shape", ())) != 2:
+        return frame
     if frame.shape[1] != 1:
         raise InputError(f"{name} must be one column, but it is a frame of {frame.shape[1]}; pick one")
     if library_of(frame) == "pandas":

@@ -56,13 +56,13 @@ def require_length(name: str, length: int, expected: int) -> None:
         raise InputError(f"{name} has {length:,} rows but y has {expected:,}; rows pair up by position")
 
 
-def cut(size: int, width: int = 1) -> list[slice]:
-    """Slices that cover `size` rows of `width` cells, as many for each thread."""
+def cut(size: int, width: int = 1, most: int = _MOST_CELLS) -> list[slice]:
+    """Slices that cover `size` rows of `width` cells, as many for each thread, of at most `most` cells."""
     cells = size * width
     if cells < 2 * _FEWEST_CELLS:
         return [slice(0, size)]
     threads = thread_count()
-    count = min(threads * -(-cells // (threads * _MOST_CELLS)), cells // _FEWEST_CELLS, size)
+    count = min(threads * -(-cells // (threads * most)), cells // _FEWEST_CELLS, size)
     return [slice(*ends) for ends in pairwise(size * index // count for index in range(count + 1))]
 
 

@@ -3,7 +3,7 @@
 import functools
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple
 
 import numpy as np
@@ -37,6 +37,7 @@ class Rows:
     screen: Screen
     n: int = 0
     n_missing: int = 0
+    _samples: dict[tuple[int, int], Sample] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, y: Data, weights: Data = None, nan_policy: NanPolicy = "raise") -> "Rows":
@@ -48,8 +49,12 @@ class Rows:
 
     def sample(self, size: int, seed: int = 0) -> Sample:
         """The usable rows among about `size` drawn uniformly. There may be none."""
-        drawn = self.source.sample(size, seed)
-        return Sample(self.screen.lenient(drawn), self.source.size / max(1, len(drawn.y)))
+        if (size, seed) not in self._samples:
+            drawn = self.source.sample(size, seed)
+            self._samples[size, seed] = Sample(
+                self.screen.lenient(drawn), self.source.size / max(1, len(drawn.y))
+            )
+        return self._samples[size, seed]
 
     def gather(self) -> Block:
         """Every usable row at once: for memory, a view where none is dropped."""

@@ -2,18 +2,22 @@
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from minrisk._data.columns import Column
 from minrisk._data.rows import Rows
+from minrisk._data.times import Clock
 from minrisk._display import Report, digits_between, show, show_interval
 from minrisk._errors import InputError
 from minrisk._models.choose import solve_constant
-from minrisk._models.fit import Fit, losses_of
-from minrisk._solvers.solution import representative
+from minrisk._models.fit import Fit
+from minrisk._models.question import Question
+from minrisk._models.target import Numbers
+from minrisk._solvers.solution import Solution, Solutions, representative
 from minrisk._types import Data, NanPolicy
 from minrisk.losses import Loss
 from minrisk.losses._parse import LossLike
@@ -31,6 +35,7 @@ class ConstantFit(Fit):
 
     value: Any  # A float, or a value of y's own type for dates, durations and labels.
     minimizers: tuple[tuple[Any, Any], ...]
+    pooled: bool = False  # Whether this is a small group that took the overall constant.
 
     def predict(self, count: int) -> NDArray[Any]:
         """The prediction for `count` new rows."""
@@ -41,10 +46,29 @@ class ConstantFit(Fit):
         return np.full(operator.index(count), self.value)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, ConstantFit) and vars(self) == vars(other)
+        # A group with no rows has a risk of NaN, which is unequal to itself.
+        return isinstance(other, ConstantFit) and self._fields() == other._fields()
 
     def __hash__(self) -> int:
         return hash((self.loss, self.minimizers))
+
+    def _fields(self) -> dict[str, Any]:
+        return vars(self) | {"risk": self.risk if self.n else None}
+
+    def _columns(self) -> dict[str, Any]:
+        low, high = self.minimizers[0]
+        line = {
+            "value": self.value,
+            "low": low,
+            "high": high,
+            "risk": self.risk,
+            "n": self.n,
+            "n_missing": self.n_missing,
+        }
+        return {
+            name: np.array([cell], dtype=object if isinstance(cell, str) else None)
+            for name, cell in line.items()
+        }
 
     def _report(self) -> Report:
         return side_by_side([self])
@@ -101,9 +125,26 @@ def fit_constant(
     >>> fit.value, fit.minimizers
     (80.0, ((75.0, 85.0),))
     """
-    rows = Rows.of(y, weights, nan_policy)
-    fits = [fit_rows(rows, each) for each in losses_of(loss, rows)]
+    question = Question.of(y, loss, weights, nan_policy)
+    fits = [fit_question(question, each) for each in question.losses]
     return fits if isinstance(loss, list | tuple) else fits[0]
+
+
+def fit_question(question: Question, loss: Loss) -> ConstantFit:
+    target = question.target(loss)
+    if isinstance(target, Numbers):
+        return fit_rows(question.rows(target.column, loss), loss)
+    fits = []
+
+    def solve(y: Column) -> Solutions:
+        fits.append(fit := fit_rows(question.rows(y, loss), loss))
+        return Solutions.of([Solution(fit.minimizers, fit.risk, fit.guarantee, fit.gap)])
+
+    solutions, ends, values, clock = target.solve(solve, loss, question.weights, None)
+    minimizers = tuple((own_value(low, clock), own_value(high, clock)) for low, high in ends)
+    return replace(
+        fits[-1], value=own_value(values[0], clock), minimizers=minimizers, risk=float(solutions.risk[0])
+    )
 
 
 def fit_rows(rows: Rows, loss: Loss) -> ConstantFit:
@@ -119,3 +160,10 @@ def fit_rows(rows: Rows, loss: Loss) -> ConstantFit:
         n=rows.n,
         n_missing=rows.n_missing,
     )
+
+
+def own_value(value: Any, clock: Clock | None) -> Any:
+    """An element of an array of answers, in the type that y's owner expects."""
+    if clock is not None:
+        return clock.value(value)
+    return value.item() if isinstance(value, np.generic) and value.dtype.kind not in "mM" else value

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from minrisk._data.rows import Rows
-from minrisk._display import Printable, count, show
+from minrisk._display import Printable, rows_used, show
 from minrisk._errors import InputError
 from minrisk._types import Guarantee
 from minrisk.losses import Huber, Loss, as_loss
@@ -23,7 +23,7 @@ class Fit(Printable):
     n_missing: int
 
     def _rows_used(self) -> str:
-        return count(self.n, "row") + (f" ({self.n_missing:,} missing, left out)" if self.n_missing else "")
+        return rows_used(self.n, self.n_missing)
 
     def _remarks(self) -> list[str]:
         """What a reader should know besides the numbers."""
@@ -42,6 +42,16 @@ def losses_of(loss: LossLike | Sequence[LossLike], rows: Rows) -> list[Loss]:
             raise InputError('the list of losses is empty; name at least one, such as "squared"')
         return [loss_for(each, rows) for each in loss]
     return [loss_for(loss, rows)]  # type: ignore[arg-type]
+
+
+def takes_labels(loss: LossLike | Sequence[LossLike]) -> bool:
+    """Whether y may be labels under this loss, or under all of these."""
+    if isinstance(loss, list | tuple):
+        return all([takes_labels(each) for each in loss])  # noqa: C419 (a list, so that every name is checked)
+    try:
+        return as_loss(loss).takes_labels  # type: ignore[arg-type]
+    except MissingNumberError:
+        return False  # `loss_for` reports it, with a number suggested by the data.
 
 
 def loss_for(loss: LossLike, rows: Rows) -> Loss:

@@ -45,11 +45,13 @@ class Pieces:
         return table
 
     def value(self, r: Floats) -> Floats:
-        piece = self._pieces_at(r, "left")
-        u = r - piece[ANCHOR]
-        with np.errstate(over="ignore"):
-            value: Floats = piece[VALUE] + u * (piece[SLOPE] + piece[CURVATURE] / 2 * u)
-        return value
+        """L(r). Each piece adds what it rises between its lowest point and r, so no piece need be looked up."""
+        total: Floats = np.full(np.shape(r), self.table[:, VALUE].min())
+        for start, end, anchor, _, slope, curvature in self.table.tolist():
+            if slope or curvature:
+                u = np.clip(r, start, end) - anchor if anchor else np.clip(r, start, end)
+                total += u * (slope + curvature / 2 * u) if curvature else u * slope
+        return total[()]
 
     def derivatives(self, r: Floats) -> tuple[Floats, Floats]:
         """dL/dr just below and just above each r."""

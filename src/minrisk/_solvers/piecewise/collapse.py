@@ -44,7 +44,9 @@ def collapse(
             if weights is None:
                 moments[0, cell, 0] += count
             else:
-                positive &= _weigh(y[start:end], weights[start:end], low, high, lanes[cell, 0], lanes[cell, 1])
+                positive &= _weigh(
+                    y[start:end], weights[start:end], low, high, lanes[cell, 0], lanes[cell, 1]
+                )
             placed += count
         for gap in range(len(gaps) if placed - before < end - start else 0):
             kept = _keep(y, weights, start, end, gaps[gap, LOW], gaps[gap, HIGH], kept_y, kept_weights, kept)
@@ -61,12 +63,21 @@ def collapse(
 
 @kernel()
 def _accumulate(moments: Floats, cell: int, power: int, term: float) -> None:
-    moments[0, cell, power], moments[1, cell, power] = add(moments[0, cell, power], moments[1, cell, power], term)
+    moments[0, cell, power], moments[1, cell, power] = add(
+        moments[0, cell, power], moments[1, cell, power], term
+    )
 
 
 @kernel(reorder=True)
 def _moments(
-    y: Floats, weights: Floats | None, start: int, end: int, low: float, high: float, centre: float, curved: bool
+    y: Floats,
+    weights: Floats | None,
+    start: int,
+    end: int,
+    low: float,
+    high: float,
+    centre: float,
+    curved: bool,
 ) -> tuple[int, float, float]:
     count, first, second = 0, 0.0, 0.0
     for row in range(np.uintp(start), np.uintp(end)):
@@ -92,7 +103,7 @@ def _weigh(y: Floats, weights: Floats, low: float, high: float, totals: Floats, 
         weight = weights[row]
         inside = (low <= y[row]) & (y[row] <= high)
         totals[row], errors[row] = add(totals[row], errors[row], weight if inside else 0.0)
-        unusable += not (0 < weight) & (weight <= _LARGEST)
+        unusable += not (weight > 0) & (weight <= _LARGEST)
     return unusable == 0
 
 

@@ -51,7 +51,9 @@ def sketch_of(problem: Problem, cap: int) -> Sketch:
 
     # A row's influence is w min(ceiling, floor + growth |y - middle|), which bounds its share of the slope.
     growth, unbounded = float(table[:, CURVATURE].max()), table[[0, -1], CURVATURE].any()
-    floor = steepest if unbounded or not growth else float(np.abs(table[table[:, CURVATURE] > 0, SLOPE]).max())
+    floor = (
+        steepest if unbounded or not growth else float(np.abs(table[table[:, CURVATURE] > 0, SLOPE]).max())
+    )
     shape = (float(np.median(sample.y)), floor, growth, math.inf if unbounded else steepest)
     influences = _influence(sample.y, 1.0 if sample.weights is None else sample.weights, *shape)
     rank = max(0, len(influences) - 1 - int(len(influences) / stands_for))  # As many heavy rows as sampled.

@@ -66,7 +66,9 @@ def _decided_cells(table: Floats, bracket: Bracket) -> list[_Cell]:
         low = -_LARGEST if start == -math.inf else _just_past(bracket.high, start, 1)
         high = _LARGEST if end == math.inf else _just_past(bracket.low, end, -1)
         if low <= high:
-            cells.append(_Cell(max(low, -_LARGEST), min(high, _LARGEST), bracket.centre + anchor, curvature > 0, piece))
+            cells.append(
+                _Cell(max(low, -_LARGEST), min(high, _LARGEST), bracket.centre + anchor, curvature > 0, piece)
+            )
     return cells
 
 

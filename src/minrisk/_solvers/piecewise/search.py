@@ -14,7 +14,7 @@ from minrisk._solvers.piecewise.kept import resample
 from minrisk._solvers.piecewise.problem import Problem
 from minrisk._solvers.piecewise.reduce import Reduced, reduce
 from minrisk._solvers.piecewise.step import Answer, is_small, solve_block
-from minrisk._solvers.piecewise.sums import ORIGIN, PIECE, SECOND, collapsed_loss
+from minrisk._solvers.piecewise.sums import PIECE, SECOND, collapsed_loss
 from minrisk._solvers.solution import representative
 
 _ERRORS = 3.4  # Standard errors either side of the guess: about one bracket in 1,500 misses.
@@ -61,14 +61,21 @@ def _sketch_of_undecided(reduced: Reduced) -> Sketch:
     return Sketch(frozen(y), float(weights[0]), reduced.kept.count / size, reduced.collapsed)
 
 
-def _recentred(problem: Problem, sketch: Sketch, bracket: Bracket, reduced: Reduced, answer: Answer) -> Answer:
+def _recentred(
+    problem: Problem, sketch: Sketch, bracket: Bracket, reduced: Reduced, answer: Answer
+) -> Answer:
     """Sums taken far from the answer lose digits, so take them again from the answer itself."""
     last = math.inf
     while True:
         value = representative(answer.low, answer.high)
         lines = reduced.collapsed[: len(reduced.collapsed) - len(problem.collapsed)]
-        at_centre = sum(collapsed_loss(problem.table, int(line[PIECE]), line, bracket.centre) for line in lines)
-        if abs(at_centre) <= 64 * abs(answer.loss) < math.inf or not 0 < abs(value - bracket.centre) < last / 1024:
+        at_centre = sum(
+            collapsed_loss(problem.table, int(line[PIECE]), line, bracket.centre) for line in lines
+        )
+        if (
+            abs(at_centre) <= 64 * abs(answer.loss) < math.inf
+            or not 0 < abs(value - bracket.centre) < last / 1024
+        ):
             return answer
         last, bracket = abs(value - bracket.centre), bracket._replace(centre=value)
         reduced = reduce(problem, sketch, bracket, 2 * max(_CAP, reduced.kept.count))

@@ -2,12 +2,12 @@
 
 import math
 
+import numpy as np
+
 from minrisk._compile import kernel
 from minrisk._solvers.piecewise.sums import PIECE, WEIGHT, add, sign_of
 from minrisk._types import Floats
 from minrisk.losses._pieces import CURVATURE, END, SLOPE
-
-import numpy as np
 
 
 @kernel()

@@ -29,14 +29,14 @@ class Answer(NamedTuple):
     weight: float
 
 
-def _effort(table: Floats) -> int:
+def effort(table: Floats) -> int:
     """The cost of a row, relative to its cost in a selection."""
     return 1 if len(table) == 1 or is_v_shaped(table) else 8
 
 
 def is_small(table: Floats, rows: int) -> bool:
     """Whether solving these rows as they are beats reducing them first."""
-    return rows * _effort(table) <= _SMALL
+    return rows * effort(table) <= _SMALL
 
 
 @kernel()
@@ -54,7 +54,7 @@ def scratch_for(table: Floats, rows: int) -> Floats:
 
 def solve_block(block: Block, table: Floats, collapsed: Floats, *, hot: bool = False) -> Answer:
     y, weights = block.y.copy(), None if block.weights is None else block.weights.copy()
-    solver = compiled(solve_slice) if hot else tiered(solve_slice, len(y) * _effort(table))
+    solver = compiled(solve_slice) if hot else tiered(solve_slice, len(y) * effort(table))
     return Answer(*map(float, solver(y, weights, table, collapsed, 0.0, scratch_for(table, len(y)))))
 
 

@@ -1,0 +1,45 @@
+"""The options that several commands share."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from minrisk._cli.inputs import Dataset, load
+from minrisk._display import printable
+from minrisk._models.fit import takes_labels
+
+
+def add_loss_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-l",
+        "--loss",
+        action="append",
+        default=[],
+        help="a name such as absolute or pinball:0.9 (see minrisk losses), or a formula in y and h; repeats",
+    )
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    def repeated(*flags: str, help: str) -> None:
+        parser.add_argument(*flags, action="append", default=[], metavar="COLUMN", help=f"{help}; repeats")
+
+    repeated("--by", help="fit a constant for each group of this column")
+    repeated("-x", help="fit a linear model with this predictor")
+    repeated("--categorical", help="an -x column whose numbers are categories")
+
+
+def add_json_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print strict JSON, with every digit")
+
+
+def chosen_losses(args: argparse.Namespace, default: Sequence[str] = ("squared", "absolute")) -> list[str]:
+    return list(args.loss or default)
+
+
+def load_data(args: argparse.Namespace, losses: Sequence[Any], **columns: Sequence[str]) -> Dataset:
+    """Read the data, once the losses are known to be spelt right, and pass on the reader's notes."""
+    dataset = args.dataset = load(args, labels=takes_labels(losses), **columns)
+    for note in dataset.notes:
+        print(f"note: {printable(note)}", file=sys.stderr)
+    return dataset

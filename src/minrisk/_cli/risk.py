@@ -1,0 +1,69 @@
+"""Show the average loss of guesses of your own, and which way is downhill.
+
+examples:
+  minrisk risk 72 90 61 85 92 --at 80
+  minrisk risk tips.csv -y tip -l absolute --at 2.5 --at 3
+"""
+
+import argparse
+from typing import Any
+
+import numpy as np
+
+from minrisk._cli.inputs import Dataset, add_data_arguments
+from minrisk._cli.options import add_json_argument, add_loss_argument, chosen_losses, load_data
+from minrisk._cli.output import print_json
+from minrisk._data.categories import Categories
+from minrisk._data.files import ReadOptions, read_columns, typed_table
+from minrisk._display import Report, rows_used
+from minrisk._models.risk import Guesses
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_data_arguments(parser)
+    add_loss_argument(parser)
+    parser.add_argument("--at", action="append", required=True, metavar="H", help="a guess; repeats")
+    add_json_argument(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    losses = chosen_losses(args)
+    data = load_data(args, losses)
+    at = _guesses(args.at, data)
+    results: list[dict[str, Any]] = []
+    for loss in losses:
+        guesses = Guesses.of(data.y, loss, at, data.weights, "omit")
+        risks = guesses.risk()
+        slopes = zip(*guesses.slopes(), strict=True) if guesses.ordered else [(None, None)] * len(at)
+        counts = {"n": guesses.rows.n, "n_missing": guesses.rows.n_missing}
+        results += [
+            {"loss": guesses.loss, "at": h, "risk": risk, "left": left, "right": right} | counts
+            for h, risk, (left, right) in zip(at, risks, slopes, strict=True)
+        ]
+    if args.json:
+        print_json({"risks": results})
+        return
+    report = Report(
+        f"Risk of predicting h for {data.name}, {rows_used(**counts)}",
+        ["loss", "h", "risk", "slope left", "slope right", ""],
+        [[*list(result.values())[:5], _advice(result["left"], result["right"])] for result in results],
+        "<>>>><",
+    )
+    print(report.text())
+
+
+def _guesses(words: list[str], data: Dataset) -> Any:
+    if isinstance(data.y, Categories):
+        return np.array(words, dtype=object)
+    tables = [typed_table([word], ReadOptions(), source="--at") for word in words]
+    return read_columns(tables, [(tables[0].names[0], "measure")], ReadOptions())[0][0]
+
+
+def _advice(left: float | None, right: float | None) -> str:
+    if left is None or right is None:
+        return ""
+    if left > 0 > right:
+        return "either way is downhill"
+    return (
+        "a higher h is better" if right < 0 else "a lower h is better" if left > 0 else "no way is downhill"
+    )

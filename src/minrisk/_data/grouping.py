@@ -1,0 +1,123 @@
+"""Rows sorted into groups by a counting scatter, so that each group is one slice."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from minrisk._compile import kernel, tiered
+from minrisk._data.categories import Categories
+from minrisk._data.memory import cut
+from minrisk._data.source import Block
+from minrisk._threads import parallel_map
+from minrisk._types import Flags, Floats, Integers
+
+
+class Grouped(NamedTuple):
+    """Scratch copies of the rows, where group i is `[offsets[i] : offsets[i + 1]]`."""
+
+    y: Floats
+    weights: Floats | None
+    offsets: Integers
+
+    def block(self, group: int) -> Block:
+        return Block(self.y, self.weights).select(slice(self.offsets[group], self.offsets[group + 1]))
+
+    def totals(self, values: Floats, operation: np.ufunc = np.add) -> Floats:
+        """Each group's reduction of one value a row; 0 for a group with no rows."""
+        totals, filled = np.zeros(len(self.offsets) - 1), self.offsets[1:] > self.offsets[:-1]
+        totals[filled] = operation.reduceat(values, self.offsets[:-1][filled])
+        return totals
+
+
+class Grouping:
+    """The groups that occur, from the result of `keys.combine`."""
+
+    def __init__(self, codes: Integers, keys: list[Categories]) -> None:
+        self.codes = codes.astype(np.int32 if codes.itemsize < 4 else codes.dtype, copy=False).view()
+        self.codes.setflags(write=False)
+        self.bins = len(keys[0])
+        self._counts = self._count(self.codes)
+        self.used = np.flatnonzero(self._counts.any(axis=0))
+        self.keys = [_compact(key, self.used) for key in keys]
+
+    def __len__(self) -> int:
+        return len(self.used)
+
+    @functools.cached_property
+    def places(self) -> Integers:
+        """Each row's group."""
+        places = np.zeros(self.bins, dtype=np.intp)
+        places[self.used] = np.arange(len(self))
+        return places[self.codes]
+
+    def sizes(self, rows: Flags | None = None) -> Integers:
+        """How many of the flagged rows, or of all rows, each group has."""
+        counts = self._counts if rows is None else self._count(self.codes[rows])
+        sizes: Integers = counts.sum(axis=0)[self.used]
+        return sizes
+
+    def scatter(self, block: Block, rows: Flags | None = None) -> Grouped:
+        codes, counts = self.codes, self._counts
+        if rows is not None:
+            codes, block = codes[rows], block.select(rows)
+            counts = self._count(codes)
+        sizes = counts.sum(axis=0)
+        ends = np.cumsum(sizes)
+        cursors = ends - sizes + np.cumsum(counts, axis=0) - counts
+        y, weights = np.empty(len(codes)), None if block.weights is None else np.empty(len(codes))
+        move = tiered(_scatter, len(codes) // 8)
+
+        def move_share(share: tuple[slice, Integers]) -> None:
+            part = block.select(share[0])
+            move(codes[share[0]], share[1], part.y, part.weights, y, weights)
+
+        parallel_map(move_share, list(zip(self._shares(len(codes), len(counts)), cursors, strict=True)))
+        return Grouped(y, weights, np.concatenate([[0], ends[self.used]]))
+
+    def _count(self, codes: Integers) -> Integers:
+        """The rows that each thread's share has in each bin."""
+        shares = len(cut(len(codes), most=len(codes)))
+        # A line of counts for each thread must not outweigh the rows themselves.
+        counts = np.zeros((max(1, min(shares, 2 * len(codes) // self.bins)), self.bins), dtype=np.int64)
+        count = tiered(_tally, len(codes) // 8)
+        parallel_map(
+            lambda share: count(codes[share[0]], share[1]),
+            list(zip(self._shares(len(codes), len(counts)), counts, strict=True)),
+        )
+        return counts
+
+    @staticmethod
+    def _shares(size: int, count: int) -> list[slice]:
+        return [slice(size * share // count, size * (share + 1) // count) for share in range(count)]
+
+
+def _compact(key: Categories, used: Integers) -> Categories:
+    """The key's entries for the groups that occur, holding on to no other label."""
+    codes = key.codes[used]
+    occurs = np.zeros(len(key.labels) + 1, dtype=bool)
+    occurs[codes] = True
+    return Categories(np.where(codes < 0, -1, (np.cumsum(occurs) - 1)[codes]), key.labels[occurs[:-1]])
+
+
+@kernel()
+def _tally(codes: Integers, counts: Integers) -> None:
+    for code in codes:
+        counts[code] += 1
+
+
+@kernel()
+def _scatter(
+    codes: Integers,
+    cursors: Integers,
+    y: Floats,
+    weights: Floats | None,
+    sorted_y: Floats,
+    sorted_weights: Floats | None,
+) -> None:
+    for row in range(len(codes)):
+        place = np.uintp(cursors[codes[row]])
+        cursors[codes[row]] += 1
+        sorted_y[place] = y[row]
+        if weights is not None and sorted_weights is not None:
+            sorted_weights[place] = weights[row]
