@@ -1,4 +1,4 @@
-"""The command line's data: typed values, files or standard input, and the options that say how to read them."""
+"""The command line's data: typed values, files or standard input, and the options for reading them."""
 
 import argparse
 import os
@@ -53,8 +53,8 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         "data",
         nargs="*",
         metavar="DATA",
-        help="numbers, dates or durations (72 90 61, 2025-03-01, 1:12:00), or files (CSV, Parquet, JSON Lines,"
-        " Excel); - or nothing is standard input",
+        help="numbers, dates or durations (72 90 61, 2025-03-01, 1:12:00), or files (CSV, Parquet,"
+        " JSON Lines, Excel); - or nothing is standard input",
     )
     parser.add_argument("-y", metavar="COLUMN", help="the column to predict, if there is a choice")
     parser.add_argument("-w", "--weights", metavar="COLUMN", help="a column of row weights")
@@ -83,8 +83,7 @@ def load(
     labels: bool = False,
 ) -> Dataset:
     """Read the data that `args` names. With `labels`, y may be text; `numbers` are further measures."""
-    settings = {option.name: getattr(args, option.name) for option in fields(ReadOptions)}
-    options = ReadOptions(**settings | {"missing": tuple(args.missing)})
+    options = ReadOptions(**{option.name: getattr(args, option.name) for option in fields(ReadOptions)})
     weights = [] if args.weights is None else [args.weights]
     others = [*weights, *by, *x, *numbers]
     tables = _open(args.data, others if args.y is None else [args.y, *others], options, labels)
@@ -95,10 +94,10 @@ def load(
     if stray := as_keys - set(map(first.find, x)):
         name = first.names[min(stray)]
         raise InputError(f"--categorical applies to an -x column, and {name!r} is not one. Add -x {name!r}.")
-    wanted: list[tuple[str, Role]] = [(y, "either" if labels else "measure")]
+    wanted: list[tuple[str, Role]] = [(y, "label" if labels else "measure")]
     wanted += [(name, "measure") for name in (*weights, *numbers)]
     wanted += [(name, "key") for name in by]
-    wanted += [(name, "key" if first.find(name) in as_keys else "either") for name in x]
+    wanted += [(name, "key" if first.find(name) in as_keys else "feature") for name in x]
     columns, counts = read_columns(tables, wanted, options)
     if not any(counts):
         raise InputError(f"{' and '.join(table.source for table in tables)}: there are no rows of data.")
@@ -120,7 +119,7 @@ def load(
         X=take(x),
         notes=tuple(dict.fromkeys(note for table in tables for note in table.notes)),
         _tables=list(zip(tables, counts, strict=True)),
-        _columns={"y": y} | {"weights": name for name in weights},
+        _columns=dict(zip(("y", "weights"), (y, *weights), strict=False)),
     )
 
 
@@ -151,9 +150,7 @@ def _only_column(table: Table, others: Sequence[str], options: ReadOptions, labe
     choices = free if labels or not valued else valued
     if len(choices) != 1:
         names = [table.names[column] for column in choices] or table.names
-        advice = (
-            "" if table.has_header else " If each line is one number with a comma in it, add --decimal MARK."
-        )
+        advice = "" if table.has_header else " If each line is one number, add --decimal , or --decimal ."
         raise InputError(
             f"name the column of {table.source} to predict with -y. {suggest('', names)}{advice}"
         )

@@ -71,13 +71,19 @@ def join_categories(parts: Sequence[Categories]) -> Categories:
     return relabel(Categories(np.concatenate(codes), _objects(labels)), labels)
 
 
+def join_values(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """Arrays, end to end, with their masks."""
+    mask = np.concatenate([np.ma.getmaskarray(part) for part in parts])
+    return np.ma.MaskedArray(np.concatenate([np.ma.getdata(part) for part in parts]), mask)
+
+
 def join_cells(batches: Sequence[Cells]) -> Cells:
     """The batches of one column, end to end."""
     if len(batches) == 1:
         return batches[0]
     values = [batch.values for batch in batches if batch.values is not None]
     text = [batch.text for batch in batches if batch.text is not None]
-    return Cells(np.ma.concatenate(values) if values else None, join_categories(text) if text else None)
+    return Cells(join_values(values) if values else None, join_categories(text) if text else None)
 
 
 def _objects(items: Iterable[str]) -> NDArray[np.object_]:

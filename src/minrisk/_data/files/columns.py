@@ -7,17 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minrisk._data.categories import Categories
-from minrisk._data.files.cells import Cells, join_cells
-from minrisk._data.files.keys import read_keys
+from minrisk._data.files.cells import Cells
+from minrisk._data.files.keys import lookalikes, read_keys
 from minrisk._data.files.measures import MeasureReader
 from minrisk._data.files.options import ReadOptions
 from minrisk._data.files.table import Request, Table
 from minrisk._errors import InputError
 
 Column: TypeAlias = NDArray[Any] | Categories
-# A measure is numbers, dates or durations. "either" is a measure unless most of its cells are words.
-Role: TypeAlias = Literal["measure", "key", "either"]
+# A measure is numbers, dates or durations. So is a feature or a label, unless most of its cells are words.
+Role: TypeAlias = Literal["measure", "key", "feature", "label"]
 
+_ADVICE = {"feature": " If the column holds categories, name it with --categorical."}
 _KINDS = {"f": "numbers", "M": "dates", "m": "durations"}
 
 
@@ -30,17 +31,15 @@ def read_columns(
     for (name, _), parts in zip(wanted, zip(*by_table, strict=True), strict=True):
         if any(isinstance(part, Cells) for part in parts):
             cells = [
-                part if isinstance(part, Cells) else _cells(table, [Request(table.find(name))])[0]
+                part if isinstance(part, Cells) else table.cells([Request(table.find(name))])[0]
                 for table, part in zip(tables, parts, strict=True)
             ]
-            columns.append(read_keys(cells, options))
+            columns.append(keys := read_keys(cells, options))
+            if pair := lookalikes(keys):
+                tables[0].notes.append(f"Column {name!r} has both {pair}, which were kept apart.")
         else:
             columns.append(_join_measures(name, tables, parts))
     return columns, [len(parts[0]) for parts in by_table]
-
-
-def _cells(table: Table, requests: Sequence[Request]) -> list[Cells]:
-    return [join_cells(batches) for batches in zip(*table.batches(requests), strict=True)]
 
 
 def _read_table(
@@ -49,18 +48,18 @@ def _read_table(
     """Measures, and the cells of the columns that are keys."""
     indexes = [table.find(name) for name, _ in wanted]
     readers = [
-        None if role == "key" else MeasureReader(table, index, options)
+        None if role == "key" else MeasureReader(table, index, options, _ADVICE.get(role, ""))
         for index, (_, role) in zip(indexes, wanted, strict=True)
     ]
     requests = [r.request if r else Request(index) for r, index in zip(readers, indexes, strict=True)]
     parts: list[NDArray[Any] | Cells] = []
-    for cells, reader, (_, role) in zip(_cells(table, requests), readers, wanted, strict=True):
+    for cells, reader, (_, role) in zip(table.cells(requests), readers, wanted, strict=True):
         if reader is None:
             parts.append(cells)
-        elif role == "either" and reader.is_text(cells):
+        elif role != "measure" and reader.is_text(cells):
             # Labels that were converted as numbers have lost their spelling.
             lost = cells.values is not None and np.ma.count(cells.values) > 0
-            parts += _cells(table, [Request(reader.request.column)]) if lost else [Cells(text=cells.text)]
+            parts += table.cells([Request(reader.request.column)]) if lost else [Cells(text=cells.text)]
         else:
             parts.append(reader.read(cells))
     return parts

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import islice, takewhile
+from itertools import islice, starmap
 
 from minrisk._data.files import sql
-from minrisk._data.files.cells import Cells
+from minrisk._data.files.cells import Cells, tidy
 from minrisk._data.files.grid import GridTable, tidy_row
-from minrisk._data.files.layout import Row, filled
+from minrisk._data.files.layout import Row
 from minrisk._data.files.local import LocalFile
 from minrisk._data.files.options import ReadOptions
 from minrisk._data.files.separators import LONGEST_CELL, split_rows
@@ -42,7 +42,8 @@ class DelimitedTable(GridTable):
         return super().sample(column) + [row[column] for row in self._tail if len(row) == len(self.names)]
 
     def batches(self, requests: Sequence[Request]) -> Iterator[list[Cells]]:
-        cells = self._read_at_once(requests) if self._suits_duckdb() else None
+        regular = self._separator != " " and self.head and self.ends_in_data(self._tail)
+        cells = self._read_at_once(requests) if regular else None
         return iter([cells]) if cells else super().batches(requests)
 
     @cached_property
@@ -53,14 +54,8 @@ class DelimitedTable(GridTable):
             with self._file.path.open("rb") as file, suppress(InputError):  # They may start inside a quote.
                 file.seek(-min(_TAIL_BYTES, file.seek(0, os.SEEK_END)), os.SEEK_END)
                 lines = [line.decode(errors="replace") for line in file.read().splitlines(keepends=True)[1:]]
-                rows = list(filter(any, map(tidy_row, split_rows(lines, self._separator, ""))))
+                rows = list(map(tidy_row, split_rows(lines, self._separator, "")))
         return rows
-
-    def _suits_duckdb(self) -> bool:
-        if not self._tail or not self.head or self._separator == " ":
-            return False
-        ending = [self._tail[-1], *takewhile(lambda row: filled(row) == 1, reversed(self._tail))]
-        return not any(map(self.may_end_the_data, ending))
 
     def _read_at_once(self, requests: Sequence[Request]) -> list[Cells] | None:
         """None if DuckDB finds any row irregular. The row-by-row reader then mends it or says where it is."""
@@ -73,12 +68,18 @@ class DelimitedTable(GridTable):
             f" skip = {self.layout.first_row - 1}, compression = 'none', hive_partitioning = false,"
             " strict_mode = true, allow_quoted_nulls = false)"
         )
-        rows += " WHERE " + (
-            " OR ".join(f"{cell} > ' '" for cell in cells) if cells[1:] else "c0 IS NOT NULL"
+        columns = [sql.text_cells(cells[column], form) for column, form in requests]
+        wanted = requests[0].column
+        fullest = max(range(len(cells)), key=lambda c: (c != wanted, sum(map(bool, self.sample(c)))))
+        # The first attempt touches few cells, and fails at any that is odd or any row that may be blank.
+        hopeful = (
+            f"CASE WHEN {cells[wanted]} >= '!' OR trim({cells[fullest]}) <> '' THEN true ELSE error('') END"
         )
-        with suppress(sql.EngineError), sql.connection(self.source) as database:
-            # The two readers must start at the same row, and agree on its cells.
-            start = database.execute(f"FROM {rows} LIMIT 1").fetchone() or ()
-            if tidy_row([cell or "" for cell in start]) == tidy_row(first[: len(cells)]):
-                return sql.fetch(database, rows, [sql.text_cells(cells[c], mark) for c, mark in requests])
+        not_blank = " OR ".join([f"trim({cell}) <> ''" for cell in cells] + ["c0 = ''"] * (len(cells) == 1))
+        for condition, chosen in (hopeful, list(starmap(sql.without_text, columns))), (not_blank, columns):
+            with suppress(sql.EngineError), sql.connection(self.source) as database:
+                # The two readers must start at the same row, and agree on its cells.
+                start = database.sql(f"FROM {rows} WHERE {condition} LIMIT 1").fetchall()
+                if [[tidy(cell or "") for cell in row] for row in start] == [tidy_row(first[: len(cells)])]:
+                    return sql.fetch(database, f"{rows} WHERE {condition}", chosen)
         return None

@@ -1,6 +1,7 @@
 """A table among rows of text, such as the lines of a CSV file or the rows of a sheet."""
 
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from minrisk._data.files.cells import Cells, categories_of, is_value, quoted, tidy
@@ -32,10 +33,9 @@ class GridTable(Table):
         super().__init__(source, layout.names)
         self.has_header = layout.header_row > 0
         self.head = list(filter(any, head[layout.first_row - 1 :]))
-        labels = [row[0] for row in self.head if filled(row) >= min(2, len(self.names))]
-        if len(self.names) == 1 and any(map(is_value, labels)):
-            labels = list(filter(is_value, labels))
-        self._longest_label = max(map(len, labels), default=0)
+        labels = [len(row[0]) for row in self.head if filled(row) > 1]
+        # In a table of one column, a sentence may well be a bad cell.
+        self._longest_label = max(labels, default=sys.maxsize)
         self._totals_are_data = any(map(is_total, self.head[:-1]))
         if layout.header_row != 1:
             found = f"row {layout.header_row}" if self.has_header else "no row"
@@ -65,14 +65,21 @@ class GridTable(Table):
             f" or --header-row {row} to take the names from it."
         )
 
-    def may_end_the_data(self, row: Row) -> bool:
-        """Whether a tidy row at the foot of the file would be a note or a total."""
-        return is_note(row, self._longest_label) or (is_total(row) and not self._totals_are_data)
+    def ends_in_data(self, last_rows: Sequence[Row]) -> bool:
+        """Whether these rows from the foot of the file end in neither a note nor a total."""
+        footer: list[Numbered] = []
+        data = list(self._without_footer(enumerate(last_rows), footer))
+        return bool(data) and not footer and not self._is_total(data[-1][1])
+
+    def _is_total(self, row: Row) -> bool:
+        return self._last_row is None and not self._totals_are_data and is_total(tidy_row(row))
 
     def _data(self) -> Iterator[Numbered]:
         """The rows of data, all as wide as the header."""
         width, short, last = len(self.names), 0, None
-        for last in self._without_footer():
+        footer: list[Numbered] = []
+        rows = islice(enumerate(self._rows(), 1), self.layout.first_row - 1, self._last_row)
+        for last in self._without_footer(rows, footer):
             number, row = last
             if len(row) > width and (cells := reach(tidy_row(row))) > width:
                 raise InputError(
@@ -84,33 +91,34 @@ class GridTable(Table):
                 short = short or number
                 row = [*row, *[""] * (width - len(row))]
             yield number, row
-        if last and self._last_row is None and not self._totals_are_data and is_total(tidy_row(last[1])):
+        if last and self._is_total(last[1]):
             raise InputError(
                 f"row {last[0]} of {self.source} looks like a total, not data. Leave it out with"
                 f" --last-row {last[0] - 1}, or keep it with --last-row {last[0]}."
             )
+        self._leave_out(footer, "below the data")
         if short:
             self._note(f"Rows that end early, such as row {short} of {self.source}, were given empty cells.")
 
-    def _without_footer(self) -> Iterator[Numbered]:
-        held: list[Numbered] = []  # They are a footer unless more data follow.
-        width = len(self.names)
-        for number, row in islice(enumerate(self._rows(), 1), self.layout.first_row - 1, self._last_row):
-            if not (len(row) > 1 and row[1].strip() and row[1].isascii()):  # Most rows need no closer look.
+    def _without_footer(self, rows: Iterable[Numbered], footer: list[Numbered]) -> Iterator[Numbered]:
+        """The rows that are not blank. Notes wait in `footer`, and are data after all if more data follow."""
+        wide, blank = len(self.names) > 1, -2
+        for number, row in rows:
+            if not (len(row) > 1 and row[1][:1].isalnum()):  # Most rows need no closer look.
                 cells = tidy_row(row)
-                if not any(cells) and (width > 1 or list(row) != [""]):  # A lone "" is an empty cell.
+                if not any(cells) and (wide or row != [""]):  # A lone "" is an empty cell.
+                    blank = number
                     continue
                 if self._last_row is None and (
-                    is_note(cells, self._longest_label)
-                    or (held and filled(cells) == 1 and not is_value(max(cells)))
+                    is_note(cells, self._longest_label, set_apart=wide and blank == number - 1)
+                    or (footer and filled(cells) == 1 and not is_value(max(cells)))
                 ):
-                    held.append((number, row))
+                    footer.append((number, row))
                     continue
-            if held:
-                yield from held
-                held = []
+            if footer:
+                yield from footer
+                footer.clear()
             yield number, row
-        self._leave_out(held, "below the data")
 
     def _leave_out(self, rows: Sequence[Numbered], where: str) -> None:
         if rows := [(number, cells) for number, row in rows if any(cells := tidy_row(row))]:

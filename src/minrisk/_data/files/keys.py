@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minrisk._data.categories import Categories
-from minrisk._data.files.cells import Cells, join_categories, relabel, tidy
+from minrisk._data.files.cells import Cells, join_categories, join_values, quoted, relabel, tidy
 from minrisk._data.files.options import ReadOptions
+from minrisk._data.files.table import name_key
 from minrisk._data.files.writing import cell_texts
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -21,7 +22,7 @@ def read_keys(parts: Sequence[Cells], options: ReadOptions) -> Categories:
     """One column from its cells in each file, with its labels in order."""
     stored = [part.values for part in parts if part.values is not None]
     if len(stored) == len(parts) and len({values.dtype for values in stored}) == 1 and not options.missing:
-        return _distinct(np.ma.concatenate(stored))
+        return _distinct(join_values(stored))
     text = join_categories(list(map(_as_text, parts)))
     declared = {tidy(word).casefold() for word in options.missing}
     text = relabel(text, [None if t.casefold() in declared else str(t) for t in map(tidy, text.labels)])
@@ -30,6 +31,16 @@ def read_keys(parts: Sequence[Cells], options: ReadOptions) -> Categories:
     ranks = np.full(len(labels) + 1, -1, np.int32)
     ranks[order] = np.arange(len(labels))
     return Categories(ranks[text.codes], labels[order])
+
+
+def lookalikes(keys: Categories) -> str:
+    """Two labels, if there are any, that may be one typed in two ways, such as 'West' and 'WEST.'."""
+    seen: dict[str, str] = {}
+    if keys.labels.dtype.kind == "O" and len(keys.labels) <= 1000:  # More are codes, not typed words.
+        for label in keys.labels:
+            if (other := seen.setdefault(name_key(label).rstrip("."), label)) != label:
+                return f"{quoted(other)} and {quoted(label)}"
+    return ""
 
 
 def _distinct(values: NDArray[Any]) -> Categories:

@@ -15,8 +15,8 @@ Row = Sequence[str]
 
 HEADER_WITHIN = 100  # Rows; a header further down needs --header-row.
 
-_REMARK = re.compile(r"#(\s|#|$)|#.*\s|```")
-_NOTE = re.compile(r"[*©†]+\s*\w|[-_=]{4,}$|[(\[]?\w\w?[)\]] \w|[^\d:]{2,}:(\s|$)|\(\d+ rows?\b")
+_REMARK = re.compile(r"#(\s|#|$)|#.*\s|```|sep=")
+_NOTE = re.compile(r"[*©†]+\s*[^\W\d]|[-_=]{4,}$|[(\[]?\w\w?[)\]] \w|[^\d:]{2,}:(\s|$)|\(\d+ rows?\b")
 _RULE = re.compile(r":?[-=]{3,}:?")
 _BRACKETED = re.compile(r"\[\D.*\]|\(\D.*\)")
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -45,12 +45,14 @@ def is_total(row: Row) -> bool:
     return filled(row) > 1 and bool(_TOTAL.fullmatch(next(filter(None, row))))
 
 
-def is_note(row: Row, longest_label: int) -> bool:
+def is_note(row: Row, longest_label: int, *, set_apart: bool) -> bool:
     """Whether a row reads as a footnote, and not as data whose other cells are empty."""
     if filled(row) != 1 or not row[0] or is_value(row[0]):
         return False
     sentence = len(row[0]) > longest_label and len(row[0].split()) > 2
-    return sentence or bool(_REMARK.match(row[0]) or _NOTE.match(row[0]))
+    return (
+        sentence or (set_apart and row[0][0].isalpha()) or bool(_REMARK.match(row[0]) or _NOTE.match(row[0]))
+    )
 
 
 def find_layout(rows: Sequence[Row], wanted: Sequence[str], options: ReadOptions, source: str) -> Layout:
@@ -73,9 +75,7 @@ def find_layout(rows: Sequence[Row], wanted: Sequence[str], options: ReadOptions
     last = header
     while shape.continues_header(shape.row(last + 1)):
         last += 1
-        # Names above gaps span several columns, whose own names are in the row below.
-        spans = any(b and not a for a, b in zip(shape.row(header), shape.row(last), strict=False))
-        if spans and options.header_row is None and not _RULE.fullmatch(max(shape.row(last))):
+        if options.header_row is None and _spans(shape.row(header), shape.row(last)):
             header = last
     names = list(shape.row(header))
     if filled(above := shape.row(header - 1)) > 1 and shape.is_heading(above):
@@ -83,6 +83,14 @@ def find_layout(rows: Sequence[Row], wanted: Sequence[str], options: ReadOptions
     names[0] = re.sub(r"^# ", "", names[0])  # As numpy.savetxt writes a header.
     width = max(reach(names), min(len(names), max(map(reach, rows[header:]), default=0)))
     return Layout(names[:width], header, options.first_row or last + 1)
+
+
+def _spans(upper: Row, lower: Row) -> bool:
+    """Whether names are followed by gaps, as in merged cells, with the columns' own names below."""
+    gaps = [
+        below for (left, above), below in zip(pairwise(upper), lower[1:], strict=False) if left and not above
+    ]
+    return any(gap and not _RULE.fullmatch(gap) for gap in gaps)
 
 
 class _Shape:
@@ -140,9 +148,15 @@ class _Shape:
         cells = self._over_values(row)
         if cells and all(map(_BRACKETED.fullmatch, cells)):
             return True
-        words = sum(self._is_word(cell) and not cell[0].isdigit() for cell in cells)
-        years = sum(bool(_YEAR.fullmatch(cell)) for cell in cells)
-        return len(cells) > 1 and not row[0] and words + years >= 0.75 * len(cells) and self.is_heading(row)
+        labels = [cell for column, cell in enumerate(row) if column not in self._valued]
+        if len(cells) < 2 or (row[0] and (any(labels) or not labels)):
+            return False
+        units = sum(
+            cell.casefold() not in self._missing and not cell[0].isdigit() and not is_value(cell)
+            for cell in cells
+        )
+        years = sum(bool(_YEAR.fullmatch(cell)) for cell in cells) if self.is_heading(row) else 0
+        return units + years >= 0.75 * len(cells)
 
     def _start(self, edge: int) -> int:
         """The first row that is as wide as the table."""

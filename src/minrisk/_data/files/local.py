@@ -2,12 +2,13 @@
 
 import importlib
 import io
+import math
 import shutil
 import sys
 import tempfile
 import weakref
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -20,10 +21,10 @@ _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 _PACKERS = {b"\x1f\x8b": "gzip", b"1AY&SY": "bz2", b"\xfd7zXZ": "lzma", b"\x28\xb5\x2f\xfd": _ZSTD}
 # A file may unpack to this size, or to this many times its own if that is more.
 UNPACKED_BYTES, UNPACKED_RATIO = 1 << 30, 200
-# What spreadsheets save. Among all the encodings there are, a few accents fit many.
+# What spreadsheets save, likeliest first. Tables hold too little prose to be ranked by their language.
 _ENCODINGS = [
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
+    *("ascii", "utf_8", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"),
+    *("utf_16", "utf_32", "utf_16_le", "utf_16_be"),
 ]
 
 
@@ -48,13 +49,13 @@ class LocalFile:
     def check_unpacked_size(self, size: int) -> None:
         if size > max(UNPACKED_BYTES, UNPACKED_RATIO * self.path.stat().st_size):
             raise InputError(
-                f"{self.source} unpacks to over {UNPACKED_BYTES >> 30} GiB and {UNPACKED_RATIO} times its size."
-                " If you trust it, unpack it yourself or save it as CSV."
+                f"{self.source} unpacks to over {UNPACKED_BYTES >> 30} GiB and {UNPACKED_RATIO} times its"
+                " size. If you trust it, unpack it yourself or save it as CSV."
             )
 
-    def recode(self, encoding: str | None) -> None:
+    def recode(self, encoding: str | None, wanted: Sequence[str]) -> None:
         """Make the file UTF-8, without a byte-order mark."""
-        named, encoding = encoding, encoding or self._encoding()
+        named, encoding = encoding, encoding or self._encoding(wanted)
         if encoding in ("ascii", "utf_8") and not self.start(3).startswith(b"\xef\xbb\xbf"):
             return
         if not named and not encoding.startswith("utf"):
@@ -75,7 +76,7 @@ class LocalFile:
                 f"{self.source} is not all {encoding} text. Name its encoding, such as --encoding cp1252."
             ) from error
 
-    def _encoding(self) -> str:
+    def _encoding(self, wanted: Sequence[str]) -> str:
         import charset_normalizer
 
         with self.path.open("rb") as file:
@@ -84,13 +85,19 @@ class LocalFile:
             sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
             if file.tell() > _BLOCK and b"\0" not in sample:
                 sample = sample.partition(b"\n")[2] + file.readline(_BLOCK)
-        guess = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
-        if guess is None:
+        matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
+        if not matches:
             raise InputError(
                 f"{self.source} is not a table in a format or an encoding that minrisk knows. Save it as CSV,"
                 " Parquet, JSON Lines or Excel, or name its encoding with --encoding."
             )
-        return guess.encoding
+
+        def doubt(match: charset_normalizer.CharsetMatch) -> tuple[bool, int, int]:
+            text = str(match).casefold()
+            unnamed = sum(name.casefold() not in text for name in wanted if not name.isascii())
+            return "\0" in text[:2], unnamed, _ENCODINGS.index(match.encoding)
+
+        return min(matches, key=doubt).encoding
 
     def _unpack(self) -> None:
         start = self.start(10)

@@ -11,7 +11,7 @@ from minrisk._data.files.cells import MISSING_WORDS, Cells, is_value, quoted, re
 from minrisk._data.files.numerals import LARGEST_WHOLE, Numeral, read_numeral, shown_marks
 from minrisk._data.files.options import ReadOptions
 from minrisk._data.files.table import Request, Table
-from minrisk._data.files.times import Time, read_time, time_array
+from minrisk._data.files.times import ISO_MOMENT, Time, read_time, time_array
 from minrisk._errors import InputError
 from minrisk._types import Floats
 
@@ -22,21 +22,23 @@ _FAMILIES = {"day": "date", "moment": "date", "zoned": "date with a time zone", 
 class MeasureReader:
     """Reads one column of one table. Each distinct text is parsed once."""
 
-    def __init__(self, table: Table, column: int, options: ReadOptions) -> None:
-        self._table, self._column, self._options = table, column, options
+    def __init__(self, table: Table, column: int, options: ReadOptions, advice: str = "") -> None:
+        """`advice` is one more way out for a cell that is not a number."""
+        self._table, self._column, self._options, self._advice = table, column, options, advice
         self._name = f"column {table.names[column]!r} of {table.source}"
         self._declared = {tidy(word).casefold() for word in options.missing}
         self._text = Categories(np.empty(0, np.int32), np.empty(0, object))
-        sample = table.sample(column)
-        self._sampled = list(map(read_numeral, sample))
-        mark = options.decimal or next(iter(shown_marks(self._sampled)), "")
-        if not mark and any(n and "." in text for n, text in zip(self._sampled, sample, strict=True)):
-            mark = self._usual_mark(".") or ""
-        self.request = Request(column, mark)
+        sample = list(filter(None, table.sample(column)))
+        numbers = {text: numeral for text in sample if (numeral := read_numeral(text))}
+        self._mark = options.decimal or next(iter(shown_marks(numbers.values())), None)
+        if not self._mark and "." in (digits := "".join(numbers)):
+            self._mark = self._usual_mark(digits)
+        moments = 2 * sum(bool(ISO_MOMENT.fullmatch(text)) for text in sample) > len(sample)
+        self.request = Request(column, "iso" if moments else self._mark or "whole")
 
     def is_text(self, cells: Cells) -> bool:
         """Whether most filled cells are words. A column of numbers with a few typos is not text."""
-        if cells.text is None:
+        if cells.text is None or not len(cells.text.labels):
             return False
         text = self._without_missing(cells.text)
         words = np.array([not is_value(label) for label in text.labels] + [False])[text.codes]
@@ -48,16 +50,20 @@ class MeasureReader:
         values = None if cells.values is None else self._stored(cells.values)
         if cells.text is not None:
             self._text = text = self._without_missing(cells.text)
-            converted = values is not None and len(text.labels) > 0 and not np.isnan(values).all()
-            parsed = self._parse(text.labels.tolist(), converted)
-            if values is None or parsed.dtype.kind != "f":
+            if values is None or np.isnan(values).all():
+                parsed = self._parse(text.labels.tolist())
                 values = np.append(parsed, np.array(None, parsed.dtype))[text.codes]
-            elif len(parsed):
+            elif len(text.labels) and values.dtype.kind == "M":  # Dates in two forms are judged together.
+                return self.read(self._table.cells([Request(self._column)])[0])
+            elif len(text.labels):
+                numerals = self._all(list(map(read_numeral, text.labels)), "a number")
+                parsed = self._numbers(numerals, bare=bool(np.any(np.abs(values) > 0)))
                 values = np.where(text.codes < 0, values, parsed[text.codes])
         assert values is not None
-        for numeral in filter(None, map(read_numeral, self._declared)):  # -999 is also -999.0.
-            if values.dtype.kind == "f":
-                values = np.where(values == numeral.value(self.request.mark or "."), np.nan, values)
+        if values.dtype.kind == "f":
+            for numeral in filter(None, map(read_numeral, self._declared)):  # -999 is also -999.0.
+                values = np.where(values == numeral.value(self._mark or "."), np.nan, values)
+            self._note_rounding(values)
         return values
 
     def _without_missing(self, text: Categories) -> Categories:
@@ -69,25 +75,24 @@ class MeasureReader:
         )
 
     def _stored(self, values: NDArray[Any]) -> NDArray[Any]:
-        if values.dtype.kind in "mM":
-            return np.ma.filled(values, np.array(None, values.dtype))
-        if values.dtype.kind in "iu" and np.any((values > LARGEST_WHOLE) | (values < -LARGEST_WHOLE)):
-            self._note_rounding()
-        return np.ma.filled(values.astype(np.float64, copy=False), np.nan)
+        stored: Any = values if values.dtype.kind in "mM" else values.astype(np.float64, copy=False)
+        filled: NDArray[Any] = np.ma.filled(stored, np.full(1, None, stored.dtype)[0])
+        return filled
 
-    def _parse(self, labels: list[str], converted: bool) -> NDArray[Any]:
+    def _parse(self, labels: list[str]) -> NDArray[Any]:
         numerals = list(map(read_numeral, labels))
-        if None in numerals and not converted:
+        if None in numerals:
             if all(label.lower() in _TRUTHS for label in labels):
                 self._table.notes.append(f"Read true as 1 and false as 0 in {self._name}.")
                 return np.array([_TRUTHS[label.lower()] for label in labels])
             times = [None if n else read_time(label) for n, label in zip(numerals, labels, strict=True)]
             if len(times) - times.count(None) > len(numerals) - numerals.count(None):
                 return self._times(self._all(times, "a date or a duration"))
-        return self._numbers(self._all(numerals, "a number"), converted)
+        return self._numbers(self._all(numerals, "a number"))
 
-    def _numbers(self, numerals: Sequence[Numeral], converted: bool) -> Floats:
-        mark = self.request.mark or next(iter(shown_marks(numerals)), None)
+    def _numbers(self, numerals: Sequence[Numeral], *, bare: bool = False) -> Floats:
+        """`bare` says that the reader has converted other cells, which have no unit."""
+        mark = self._mark or next(iter(shown_marks(numerals)), None)
         doubtful = [code for code, numeral in enumerate(numerals) if numeral.point != numeral.comma]
         if not mark and doubtful:
             code = next((code for code in doubtful if "," in self._text.labels[code]), doubtful[0])
@@ -105,24 +110,22 @@ class MeasureReader:
                 values.index(None),
                 f"but {reason} that the decimal mark is {mark!r}. Write every number in the same way.",
             )
-        self._check_units(numerals, converted)
-        numbers = np.array(values, np.float64)
-        for label in self._text.labels[np.isfinite(numbers) & (np.abs(numbers) >= LARGEST_WHOLE)]:
-            if label.lstrip("+-").isdigit() and int(label) != int(float(label)):
-                self._note_rounding()
-        return numbers
+        self._check_units(numerals, bare)
+        return np.array(values, np.float64)
 
     def _usual_mark(self, doubtful: str) -> str | None:
         """The mark for cells like 1,234 or 1.234 when their own column does not show it."""
-        usual = "." if "," not in doubtful and self._table.points_are_decimal else None
+        usual = "." if not {",", "€"} & set(doubtful) and self._table.points_are_decimal else None
         return self._table.shown_mark or usual
 
-    def _check_units(self, numerals: Sequence[Numeral], converted: bool) -> None:
-        unit = next((numeral.unit for numeral in numerals if numeral.unit), "")
-        for code, numeral in enumerate(numerals if unit else ()):
-            # 5% beside 0.05 may or may not be the same number; $80 beside 80 is.
-            if numeral.unit != unit and (numeral.unit or (unit == "%" and numeral.point != 0)):
-                self._refuse(code, f"but other cells are in {unit}. Write every number in the same unit.")
+    def _check_units(self, numerals: Sequence[Numeral], bare: bool) -> None:
+        # 5% beside 0.05 may or may not be the same number; $80 beside 80 is.
+        units = [numeral.unit for numeral in numerals]
+        used = list(filter(None, dict.fromkeys(units)))
+        if len(used) > 1:
+            self._refuse(units.index(used[1]), f"but other cells are in {used[0]}. Use one unit throughout.")
+        if used == ["%"] and (bare or any(n.point != 0 and not n.unit for n in numerals)):
+            self._refuse(units.index("%"), "but other cells have no %. Put it in every cell or in none.")
 
     def _times(self, times: Sequence[Time]) -> NDArray[Any]:
         family = _FAMILIES[times[0].kind]
@@ -167,6 +170,7 @@ class MeasureReader:
             code = parsed.index(None)
             word = self._text.labels[code]
             advice = f"Correct it, or add --missing={quoted(word)} if it stands for a missing value."
+            advice += self._advice
             if (position := self._position(code)) < 3 and self._table.has_header and not word[0].isdigit():
                 advice += self._table.first_row_advice(position)
             self._refuse(code, f"which is not {kind}. {advice}")
@@ -179,5 +183,7 @@ class MeasureReader:
         place = self._table.place(self._column, self._position(code))
         raise InputError(f"{place} is {quoted(self._text.labels[code])}, {problem}")
 
-    def _note_rounding(self) -> None:
-        self._table.notes.append(f"Whole numbers beyond 2^53 in {self._name} were rounded to 16 digits.")
+    def _note_rounding(self, values: Floats) -> None:
+        largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+        if LARGEST_WHOLE <= largest < np.inf:
+            self._table.notes.append(f"Numbers beyond 2^53 in {self._name} keep only 15 or 16 digits.")

@@ -45,11 +45,11 @@ def _table(file: LocalFile, wanted: Sequence[str], options: ReadOptions) -> Tabl
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return workbook_table(file, wanted, options)
     if not start.startswith(_OTHER_FORMATS):
-        file.recode(options.encoding)
+        file.recode(options.encoding, wanted)
         start = file.start(1024).lstrip()
     if start.startswith(_OTHER_FORMATS) or re.match(rb"(?i)<(\?xml|!doctype|html|table)", start):
         raise InputError(f"{file.source} is not CSV, Parquet, JSON Lines or Excel. Save it as one of them.")
-    if re.match(rb'(\[\s*)?\{\s*["}]', start):
+    if re.match(rb'((//|```).*\s+)*(\[\s*)?\{\s*["}]', start):
         return JsonTable(file)
     lines = list(islice(read_lines(file), (options.header_row or 0) + 120))
     if options.separator:

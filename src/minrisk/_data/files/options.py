@@ -1,5 +1,6 @@
 """What a user can say about a file that is ambiguous. Each field has a command-line option of its name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 class ReadOptions:
     """None leaves a choice to the evidence in the file. Rows count from 1, as in a spreadsheet."""
 
-    missing: tuple[str, ...] = ()
+    missing: Sequence[str] = ()
     decimal: str | None = None
     date_order: str | None = None
     durations: str | None = None

@@ -32,8 +32,8 @@ def split_rows(lines: Iterable[str], separator: str, source: str) -> Iterator[li
         for row in csv.reader(take(), delimiter=separator, skipinitialspace=True):
             if len(taken) > 1:
                 list(csv.reader(taken, delimiter=separator, skipinitialspace=True, strict=True))
+            yield [] if len(row) == 1 and taken[0].isspace() else row
             taken.clear()
-            yield row
             number += 1
     except csv.Error as error:
         raise InputError(

@@ -4,17 +4,21 @@ import glob
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from minrisk._data.categories import Categories
-from minrisk._data.files.cells import Cells, categories_of
-from minrisk._data.files.numerals import LARGEST_WHOLE
+from minrisk._data.files.cells import MISSING_WORDS, Cells
+from minrisk._data.files.times import ISO_MOMENT
 from minrisk._errors import InputError
+from minrisk._threads import thread_count
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+# SQL for the `values` and the `text` of a column's `Cells`.
+Expressions: TypeAlias = tuple[str | None, str | None]
 
 
 class EngineError(InputError):
@@ -28,7 +32,7 @@ def connection(failure: str) -> Iterator["DuckDBPyConnection"]:
 
     offline: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     try:
-        with duckdb.connect(config=offline | {"temp_directory": ""}) as database:
+        with duckdb.connect(config=offline | {"temp_directory": "", "threads": thread_count()}) as database:
             database.execute("SET enable_progress_bar = false")
             yield database
     except (duckdb.Error, UnicodeError) as error:
@@ -52,37 +56,60 @@ def file_literal(path: Path) -> str:
     return literal(glob.escape(str(path.absolute())))
 
 
-def text_cells(cell: str, mark: str | None) -> tuple[str | None, str]:
-    """Expressions for the values and the text of a `Request`. Only plain numbers are converted here."""
-    if mark is None:
+def text_cells(cell: str, form: str | None) -> Expressions:
+    """The values and the text of a `Request`, given an expression for a cell's text."""
+    if form is None:
         return None, cell
-    # DuckDB would also read 1_0 and +-1.
-    barred = ["_", "+-", *{".": "", ",": ".", "": "."}[mark]]
-    plain = " AND ".join(f"NOT contains({cell}, {literal(piece)})" for piece in barred)
-    number = f"try_cast({f'''replace({cell}, ',', '.')''' if mark == ',' else cell} AS DOUBLE)"
-    plain += f" AND abs({number}) < {LARGEST_WHOLE}"
-    return f"CASE WHEN {plain} THEN {number} END", f"CASE WHEN {plain} THEN NULL ELSE {cell} END"
+    if form == "iso":
+        plain = f"regexp_full_match({cell}, {literal(ISO_MOMENT.pattern)})"
+        return f"CASE WHEN {plain} THEN try_cast({cell} AS TIMESTAMP_NS) END", cell
+    digits = f"replace({cell}, ',', '.')" if form == "," else cell
+    barred = ["_", "+-"] if form == "." else ["_", "+-", "."]  # DuckDB reads 1_0 and +-1 as numbers.
+    plain = " AND ".join(f"NOT contains({cell}, '{piece}')" for piece in barred)
+    return f"CASE WHEN {plain} THEN try_cast({digits} AS DOUBLE) END", cell
 
 
-def fetch(
-    database: "DuckDBPyConnection", rows: str, columns: Sequence[tuple[str | None, str | None]]
-) -> list[Cells]:
-    """Cells, from the expressions for each column's values and text."""
-    chosen = [
-        f"{expression} AS {part}{index}"
-        for index, pair in enumerate(columns)
-        for part, expression in zip("vt", pair, strict=True)
-        if expression
+def without_text(values: str | None, text: str | None) -> Expressions:
+    """Quicker expressions for a clean column, which fail at a cell that has no value and is not missing."""
+    if values is None:
+        return None, text
+    missing = f"{text} IS NULL OR {text} IN ('', {', '.join(map(literal, sorted(MISSING_WORDS)))})"
+    return f"coalesce({values}, CASE WHEN {missing} THEN NULL ELSE error('') END)", None
+
+
+def fetch(database: "DuckDBPyConnection", rows: str, columns: Sequence[Expressions]) -> list[Cells]:
+    """The cells of these columns. A cell's text is kept only where it has no value."""
+    raw, kept = [], []
+    for index, (values, text) in enumerate(columns):
+        if values:
+            raw.append(f"{values} AS v{index}")
+            kept.append(f"v{index}")
+        if text:
+            raw.append(f"{text} AS t{index}")
+            kept.append(
+                f"CASE WHEN v{index} IS NULL THEN t{index} END AS t{index}" if values else f"t{index}"
+            )
+    query = f"SELECT {', '.join(kept)} FROM (SELECT {', '.join(raw)} FROM {rows})"
+    if any(text for _, text in columns):  # Text is visited again, to number its labels.
+        database.execute(f"CREATE TABLE cells AS {query}")
+        query = "FROM cells"
+    names = [f"v{index}" for index, (values, _) in enumerate(columns) if values]
+    found: dict[str, Any] = (
+        database.sql(f"SELECT {', '.join(names)} FROM ({query})").fetchnumpy() if names else {}
+    )
+    return [
+        Cells(found.get(f"v{index}"), _categories(database, f"t{index}", needed=not values) if text else None)
+        for index, (values, text) in enumerate(columns)
     ]
-    found: dict[str, Any] = database.execute(f"SELECT {', '.join(chosen)} FROM {rows}").fetchnumpy()
-    return [Cells(found.get(f"v{i}"), _text(found.get(f"t{i}"))) for i in range(len(columns))]
 
 
-def _text(strings: Any) -> Categories | None:
-    if strings is None:
+def _categories(database: "DuckDBPyConnection", column: str, *, needed: bool) -> Categories | None:
+    """A column of text as codes, which spares making a Python string for every row."""
+    kind = f"{column}_labels"
+    database.execute(f"CREATE TYPE {kind} AS ENUM (SELECT DISTINCT {column} FROM cells WHERE {column} <> '')")
+    labels = np.array(database.sql(f"SELECT enum_range(NULL::{kind})").fetchall()[0][0], object)
+    if not len(labels) and not needed:
         return None
-    present = ~np.ma.getmaskarray(strings)
-    text = categories_of(np.ma.getdata(strings)[present].tolist())
-    codes = np.full(len(strings), -1, np.int32)
-    codes[present] = text.codes
-    return Categories(codes, text.labels)
+    code = f"coalesce(enum_code(nullif({column}, '')::{kind})::INTEGER, -1)"
+    codes: Any = database.sql(f"SELECT {code} AS code FROM cells").fetchnumpy()["code"]
+    return Categories(codes, labels)

@@ -7,19 +7,19 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from minrisk._data.files.cells import Cells, tidy
+from minrisk._data.files.cells import Cells, join_cells, tidy
 from minrisk._data.files.numerals import read_numeral, shown_marks
 from minrisk._errors import InputError, suggest
 
 
 class Request(NamedTuple):
-    """A column to read. With no `mark`, text comes as the file has it.
+    """A column to read, and the form of the plain cells that a reader may convert by itself.
 
-    Otherwise the reader may itself convert plain numbers with that decimal mark ("" for whole numbers only).
+    The form is a decimal mark, "whole" or "iso" (a date with its time). With none, all text stays as it is.
     """
 
     column: int
-    mark: str | None = None
+    form: str | None = None
 
 
 def name_key(name: str) -> str:
@@ -48,6 +48,10 @@ class Table(ABC):
     @abstractmethod
     def sample(self, column: int) -> Sequence[str]:
         """The tidy text of some of a column's cells."""
+
+    def cells(self, requests: Sequence[Request]) -> list[Cells]:
+        """The requested columns, whole."""
+        return [join_cells(batches) for batches in zip(*self.batches(requests), strict=True)]
 
     def row_number(self, position: int) -> int:
         """The number that a spreadsheet shows beside the row of data at this position."""

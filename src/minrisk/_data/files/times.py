@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 SECOND = 10**9
 DAY = 86_400 * SECOND
+ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,9})?")
 
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -26,7 +27,7 @@ _CLOCK = (
 _DATE = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<a>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<gap>[-/. 年]|\. )(?P<b>\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
-    r"(?:[-/. 月]|[,.] )(?P<c>\d{1,4})日?"
+    r"(?P<second_gap>[-/. 月]|[,.] )(?P<c>\d{1,4})日?"
     rf"(?:(?:t|,? ){_CLOCK} ?(?P<zone>z|utc|gmt|[-+][01]\d(?::?[0-5]\d)?)?)?",
     re.IGNORECASE | re.ASCII,
 )
@@ -91,14 +92,14 @@ def _duration(match: re.Match[str]) -> Time:
 
 def _date(match: re.Match[str]) -> Time | None:
     a, b, c = match["a"].lower(), match["b"].lower(), match["c"]
+    if (a + b).isdigit() and (match["gap"] == " " or match["second_gap"] not in (match["gap"], "月")):
+        return None  # Such as the numbers 1.5 20.
     if a.isalpha():
         orders = {"": (c, _MONTHS.get(a, ""), b)}
     elif len(a) == 4:
         orders = {"": (a, _MONTHS.get(b, b), c)}
     elif b.isalpha():
         orders = {"": (c, _MONTHS.get(b, ""), a)}
-    elif match["gap"] == " ":
-        return None
     elif match["gap"][0] == "." and len(c) == 4:  # Nobody puts the month first and uses points.
         orders = {"": (c, b, a)}
     else:

@@ -13,6 +13,7 @@ from minrisk._data.categories import Categories
 from minrisk._data.files import sql
 from minrisk._data.files.atomic import replacing
 from minrisk._data.files.cells import is_value
+from minrisk._display import show
 from minrisk._errors import InputError
 
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
@@ -34,23 +35,13 @@ def write_table(path: str | os.PathLike[str], columns: Mapping[str, NDArray[Any]
 def cell_texts(values: NDArray[Any]) -> list[str]:
     """Text that reads back as the same values, and is empty where they are missing."""
     data = np.ma.getdata(values)
-    texts = time_texts(data) if data.dtype.kind in "mM" else list(map(str, data.tolist()))
+    if data.dtype.kind == "M":
+        moments = np.datetime_as_string(data).tolist()
+        texts = [(t.rstrip("0").rstrip(".") if "." in t else t).replace("T", " ") for t in moments]
+    else:
+        texts = list(map(show, data) if data.dtype.kind == "m" else map(str, data.tolist()))
     for position in np.flatnonzero(_missing(values)):
         texts[position] = ""
-    return texts
-
-
-def time_texts(values: NDArray[Any]) -> list[str]:
-    """ISO dates, or durations as h:mm:ss, with no more decimals than they need."""
-    if values.dtype.kind == "M":
-        texts = np.datetime_as_string(values).tolist()
-        return [(t.rstrip("0").rstrip(".") if "." in t else t).replace("T", " ") for t in texts]
-    tick = int(np.array(1, values.dtype).astype("timedelta64[ns]").astype(np.int64))
-    texts = []
-    for ticks in values.astype(np.int64).tolist():
-        seconds, fraction = divmod(abs(ticks) * tick, 10**9)
-        clock = f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.{fraction:09}"
-        texts.append("-" * (ticks < 0) + clock.rstrip("0").rstrip("."))
     return texts
 
 
@@ -93,8 +84,8 @@ def _write_parquet(path: Path, columns: Mapping[str, NDArray[Any] | Categories],
     arrays, chosen = {}, []
     for index, (name, column) in enumerate(columns.items()):
         if isinstance(column, Categories):
-            blank = np.ma.masked_all(1, column.labels.dtype)
-            column = np.ma.concatenate([column.labels, blank])[column.codes]
+            labels = np.append(column.labels, np.zeros(1, column.labels.dtype))
+            column = np.ma.MaskedArray(labels[column.codes], column.codes < 0)
         arrays[f"m{index}"], data = _missing(column), np.ma.getdata(column)
         cell = f"v{index}"
         if data.dtype == "datetime64[D]":
