@@ -43,6 +43,10 @@ class Explanation:
     def __repr__(self) -> str:
         return "\n\n".join(block.text() for block in self._blocks)
 
+    def __add__(self, other: "Explanation") -> "Explanation":
+        """One derivation after the other, for a handout."""
+        return Explanation(self._blocks + other._blocks)
+
     def to_markdown(self) -> str:
         """Markdown with pipe tables, and mathematics between dollar signs."""
         return "\n\n".join(block.markdown() for block in self._blocks)

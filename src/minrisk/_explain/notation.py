@@ -11,8 +11,16 @@ _TAKEN = "iLnrRwWxy"
 
 _SIGNS = {
     **{letter: rf"\{name} " for name, letter in _GREEK.items()},
-    "Σ": r"\sum_i ", "²": "^2", "*": "^*", "·": r"\cdot ", "∂": r"\partial ", "∞": r"\infty ",
-    "≈": r"\approx ", "≤": r"\le ", "≥": r"\ge ", "≠": r"\ne ",
+    "Σ": r"\sum_i ",
+    "²": "^2",
+    "*": "^*",
+    "·": r"\cdot ",
+    "∂": r"\partial ",
+    "∞": r"\infty ",
+    "≈": r"\approx ",
+    "≤": r"\le ",
+    "≥": r"\ge ",
+    "≠": r"\ne ",
 }
 _FRACTION = r"\[([^][]*)\] / \[([^][]*)\]"
 _RULES = (

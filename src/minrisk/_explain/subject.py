@@ -1,12 +1,12 @@
 """The usable rows behind a derivation or a picture, as plain numbers, and the way back to y's own type."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from minrisk._data.columns import as_column, read
+from minrisk._data.columns import Column, as_column, read
 from minrisk._data.memory import MemorySource, require_length
 from minrisk._data.predictors import as_numbers, holds_labels, split
 from minrisk._data.rows import Rows
@@ -16,7 +16,7 @@ from minrisk._data.times import MISSING, Times, as_times, on_one_clock
 from minrisk._display import show
 from minrisk._errors import InputError
 from minrisk._models.fit import losses_of
-from minrisk._models.target import Labels, Moments, require_loss_of_error, targets_of
+from minrisk._models.target import Labels, Moments, require_loss_of_error, target_of
 from minrisk._types import Data, Floats, NanPolicy
 from minrisk.losses import Loss
 from minrisk.losses._parse import LossLike
@@ -26,6 +26,7 @@ from minrisk.losses._parse import LossLike
 class Subject:
     """Rows of numbers. Times count in seconds from `origin`, and labels stand for themselves by position."""
 
+    column: Column  # Every row, usable or not.
     rows: Block
     losses: list[Loss]
     n_missing: int
@@ -60,7 +61,7 @@ def subject_of(
     *,
     labels: bool = False,
 ) -> Subject:
-    target = targets_of(y)(labels)
+    target = target_of(list(y) if isinstance(y, Iterator) else y, labels)
     column, origin = target.column, None
     if isinstance(target, Moments):
         ticks, clock = target.times
@@ -75,7 +76,7 @@ def subject_of(
         rows = rows.within(each.domain)
         block = rows.gather()  # For each loss, so that a value outside its domain is reported in its place.
     names = list(target.coded.labels) if isinstance(target, Labels) else []
-    return Subject(block, losses, rows.n_missing, origin, names)
+    return Subject(column, block, losses, rows.n_missing, origin, names)
 
 
 def one_loss(loss: LossLike) -> LossLike:

@@ -56,8 +56,16 @@ class _Size(sympy.Function):  # type: ignore[misc]
 
 
 _OPERATIONS: dict[str, Any] = {
-    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "neg": operator.neg,
-    "abs": _Size, "sqrt": sympy.sqrt, "exp": sympy.exp, "log": sympy.log, "cosh": sympy.cosh,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "neg": operator.neg,
+    "abs": _Size,
+    "sqrt": sympy.sqrt,
+    "exp": sympy.exp,
+    "log": sympy.log,
+    "cosh": sympy.cosh,
     **{op: functools.partial(sympy.Rel, rop=op, evaluate=False) for op in COMPARISONS},
     "^": lambda base, power: (base.args[0] if isinstance(base, _Size) and power.is_even else base) ** power,
     "if": lambda test, if_so, if_not: sympy.Piecewise((if_so, test), (if_not, True), evaluate=False),
