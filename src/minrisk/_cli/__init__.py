@@ -13,7 +13,7 @@ from minrisk._display import printable
 from minrisk._errors import InputError, MissingExtraError, NoMinimumError, RowError, SolverError, suggest
 
 # Each is a module here with `configure(parser)` and `run(args)`. Only the chosen one is imported.
-COMMANDS = ("fit", "risk", "explain", "plot", "losses")
+COMMANDS = ("fit", "risk", "explain", "plot", "compare", "predict", "explore", "losses")
 
 _EXAMPLES = """examples:
   minrisk fit 72 90 61 85 92 75

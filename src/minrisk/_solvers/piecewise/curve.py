@@ -8,7 +8,7 @@ import numpy as np
 
 from minrisk._compile import kernel, tiered
 from minrisk._data.source import Block
-from minrisk._solvers.piecewise.sums import WEIGHT, add, collapsed_loss, collapsed_slope, piece_of
+from minrisk._solvers.piecewise.sums import SECOND, WEIGHT, add, collapsed_loss, collapsed_slope, piece_of
 from minrisk._types import Floats
 from minrisk.losses._pieces import CURVATURE, START
 
@@ -80,6 +80,10 @@ def _slopes(table: Floats, firsts: Floats, lines: Floats, sides: Floats, results
                 piece = piece_of(table, firsts[line], sides[point, side])
                 term, size = collapsed_slope(table, piece, lines[line], sides[point, 1])
                 slope, error = add(slope, error, term)
-                results[point, side, 1] += size
+                # Terms cancel within a line too. Their magnitudes add up to at most this spread.
+                spread = np.sqrt(lines[line, WEIGHT]) * np.sqrt(lines[line, SECOND])
+                results[point, side, 1] += size + (
+                    table[piece, CURVATURE] * spread if spread < np.inf else 0.0
+                )
                 results[point, side, 2] += lines[line, WEIGHT] * table[piece, CURVATURE]
             results[point, side, 0] = slope + error
