@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from minrisk._errors import InputError
 from minrisk._types import Flags, Floats
 from minrisk.losses._numbers import spell
-from minrisk.losses._pieces import Pieces
+from minrisk.losses._pieces import Pieces, to_float
 
 Link: TypeAlias = Literal["identity", "log", "logit"]
 
@@ -115,7 +115,8 @@ class Loss(ABC):
     def _require(self, name: str, rule: str, allowed: Callable[[float], bool]) -> None:
         """Check one of the loss's numbers, and store it as a float."""
         given: Any = getattr(self, name)
-        if not (isinstance(given, numbers.Real) and abs(given) < math.inf and allowed(float(given))):
+        number = to_float(given) if isinstance(given, numbers.Real) else math.nan  # type: ignore[arg-type]
+        if not (math.isfinite(number) and allowed(number)):
             shown = f"{float(given):.15g}" if isinstance(given, float) else repr(given)
             raise InputError(f"{self.usage} needs {rule}, not {shown}; for example, {self.example}")
-        object.__setattr__(self, name, float(given))
+        object.__setattr__(self, name, number)

@@ -10,7 +10,7 @@ from minrisk.losses._base import Loss
 
 @dataclass(frozen=True)
 class Capped(Loss):
-    """L = min(r², c²), for any y; c is in y's units. Its best constant is the mean of the rows within c of it.
+    """L = min(r², c²), for any y; c is in y's units. Its best constant is the mean of the rows near it.
 
     >>> Capped(9)([72, 90], 80)
     array([64., 81.])

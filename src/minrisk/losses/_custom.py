@@ -87,11 +87,12 @@ class Formula(Loss):
 
     def _is_defined(self, y: Floats) -> Flags:
         with np.errstate(all="ignore"):
-            return np.all([np.isfinite(evaluate(part, y, 0.0)) for part in _parts_in_y(self.tree)], axis=0)
+            parts = [evaluate(part, y, 0.0) for part in _parts_in_y(self.tree)]
+        return np.asarray(np.isfinite(parts).all(axis=0))
 
     @functools.cached_property
     def factored(self) -> Loss | None:
-        """The same loss as `row_weights(y)` times `pieces`, to be used only where those weights are positive."""
+        """The same loss as `row_weights(y)` times `pieces`, for use where those weights are positive."""
         factored = _Factored(self.text)
         return factored if factored.pieces is not None else None
 
@@ -162,7 +163,7 @@ class Function(Loss):
 
 
 def _difference(loss: Loss, y: Floats, h: Floats, direction: int) -> Floats:
-    """A one-sided, second-order estimate of dL/dh, with a step too short to reach 0 or the usual kink at y."""
+    """A one-sided, second-order estimate of dL/dh, with a step too short to reach a kink at y."""
     size, error = np.abs(h), np.abs(y - h)
     scale = np.where(error == 0, size, np.where(size == 0, error, np.clip(size, 1e-3 * error, error)))
     step = np.maximum(2.0**-18 * np.where(scale == 0, 1.0, scale), 2 * np.spacing(size))

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from minrisk._errors import InputError, suggest
 from minrisk.losses._base import CATALOGUE, Loss
 from minrisk.losses._custom import Formula, Function
-from minrisk.losses._syntax import VARIABLES
+from minrisk.losses._syntax import MOST_CHARACTERS, VARIABLES
 
 LossLike: TypeAlias = str | Loss | Callable[[Any, Any], Any]
 
@@ -34,7 +34,7 @@ def as_loss(loss: LossLike) -> Loss:
     if isinstance(loss, str):
         return _parse(loss)
     if isinstance(loss, type) and loss in CATALOGUE:
-        return _parse(loss.name)  # type: ignore[attr-defined]
+        return _parse(loss.name)
     if callable(loss) and not isinstance(loss, type):
         return Function(loss)
     raise InputError(
@@ -50,12 +50,12 @@ def _parse(text: str) -> Loss:
     kind = kinds.get(name.lower().replace("-", "_"))
     if kind is not None:
         return kind(**_arguments(kind, numbers))
-    words = re.findall(r"\w+", name[:100].lower())
+    words = re.findall(r"\w+", name[:MOST_CHARACTERS].lower())
     if words and (kind := kinds.get(words[0])):  # Such as "huber(1.5)" and "pinball 0.9".
         raise InputError(
             f"write {kind.usage}, not {reprlib.repr(text)}; for example, {kind.example or kind.name}"
         )
-    if re.fullmatch(r"(?!\d)[\w\s-]*", name[:100]) and VARIABLES.keys().isdisjoint(words):
+    if re.fullmatch(r"(?!\d)[\w\s-]*", name[:MOST_CHARACTERS]) and VARIABLES.keys().isdisjoint(words):
         raise InputError(f"there is no loss called {reprlib.repr(name)}. {_suggest_loss(name, kinds)}")
     return Formula(text)
 
@@ -91,5 +91,6 @@ def _number(text: str, kind: type[Loss]) -> float:
         return float(numerator) / float(denominator) if slash else float(numerator)
     except (ValueError, ZeroDivisionError):
         raise InputError(
-            f"{kind.usage} needs a number or a fraction, not {reprlib.repr(text)}; for example, {kind.example}"
+            f"{kind.usage} needs a number or a fraction, not {reprlib.repr(text)}; "
+            f"for example, {kind.example}"
         ) from None

@@ -35,7 +35,15 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "^": lambda base, exponent: base**exponent,  # Unlike np.power, this squares quickly.
     "neg": np.negative,
 }
-_OPERATIONS = FUNCTIONS | _ARITHMETIC
+
+
+def _log_cosh(x: Floats) -> Floats:
+    return np.where(np.abs(x) < 20, np.log1p(2 * np.sinh(x / 2) ** 2), np.abs(x) - np.log(2))
+
+
+# Two popular losses whose inner step would overflow on everyday data.
+_FUSED: dict[str, Callable[..., Any]] = {"log cosh": _log_cosh, "softplus": lambda x: np.logaddexp(0, x)}
+_OPERATIONS = FUNCTIONS | _ARITHMETIC | _FUSED
 
 
 @dataclass(frozen=True)
@@ -66,15 +74,24 @@ class Node:
 
     @property
     def switch(self) -> "Node | None":
-        """The expression at whose zeros this operation may bend, jump or cease to be defined."""
+        """The expression at whose zeros this operation may bend, jump, bottom out or cease to be defined."""
         if self.op in COMPARISONS or self.op in ("min", "max"):
             return Node("-", self.args)
         if self.op == "/":
             return self.args[1]
-        if self.op == "^":
-            exponent = self.args[1]
-            return None if exponent.op == "number" and exponent.number.denominator == 1 else self.args[0]
-        return self.args[0] if self.op in ("abs", "sqrt", "log") else None
+        return self.args[0] if self._step[0] in ("^", "abs", "sqrt", "log", "cosh") else None
+
+    @functools.cached_property
+    def _step(self) -> tuple[str, tuple["Node", ...]]:
+        """The operation and arguments with which to compute this node."""
+        match self:
+            case Node("log", (Node("cosh", inner),)):
+                return "log cosh", inner
+            case Node("log", (Node("+", (one, Node("exp", inner)) | (Node("exp", inner), one)),)) if (
+                one.number == 1
+            ):
+                return "softplus", inner
+        return self.op, self.args
 
 
 def evaluate(node: Node, y: Any, h: Any) -> Any:
@@ -82,7 +99,8 @@ def evaluate(node: Node, y: Any, h: Any) -> Any:
     if not node.args:
         return y if node.op == "y" else h if node.op == "h" else np.float64(node.number)
     if node.op != "if":
-        return _OPERATIONS[node.op](*(evaluate(arg, y, h) for arg in node.args))
+        op, args = node._step
+        return _OPERATIONS[op](*(evaluate(arg, y, h) for arg in args))
     test, if_so, if_not = node.args
     left, right = (evaluate(side, y, h) for side in test.args)
     return _chosen(test.op, left, right, evaluate(if_so, y, h), evaluate(if_not, y, h))
@@ -104,9 +122,33 @@ def leave(node: Node, y: Any, h: Any, direction: int) -> tuple[Floats, Floats]:
         sides = np.where(level, left_rate, left), np.where(level, right_rate, right)
         if_so, if_not = (leave(branch, y, h, direction) for branch in branches)
         return _chosen(test.op, *sides, if_so[0], if_not[0]), _chosen(test.op, *sides, if_so[1], if_not[1])
-    values, rates = zip(*(leave(arg, y, h, direction) for arg in node.args), strict=True)
-    value = _OPERATIONS[node.op](*values)
-    return value, _RATES[node.op](value, *values, *rates)
+    op, args = node._step
+    values, rates = zip(*(leave(arg, y, h, direction) for arg in args), strict=True)
+    value = _OPERATIONS[op](*values)
+    return value, _RATES[op](value, *values, *rates)
+
+
+def rounding(node: Node, y: Any, h: Any) -> tuple[Any, Any]:
+    """The node's values, and to first order how far rounding may have moved them, in machine epsilons."""
+    if not node.args:
+        return evaluate(node, y, h), 0.0
+    if node.op == "if":
+        test, *branches = node.args
+        sides = [evaluate(side, y, h) for side in test.args]
+        (if_so, so_error), (if_not, not_error) = (rounding(branch, y, h) for branch in branches)
+        return _chosen(test.op, sides[0], sides[1], if_so, if_not), _chosen(
+            test.op, sides[0], sides[1], so_error, not_error
+        )
+    op, args = node._step
+    values, errors = zip(*(rounding(arg, y, h) for arg in args), strict=True)
+    value = _OPERATIONS[op](*values)
+    error = np.abs(value)
+    for index, arg in enumerate(args):
+        if arg.args:
+            alone = [each if place == index else 0.0 for place, each in enumerate(errors)]
+            passed_on = np.abs(_RATES[op](value, *values, *alone))
+            error = error + np.where(np.isfinite(passed_on), passed_on, 0.0)
+    return value, error
 
 
 def _power_rate(value: Floats, a: Floats, b: Floats, da: Floats, db: Floats) -> Any:
@@ -130,4 +172,6 @@ _RATES: dict[str, Callable[..., Any]] = {
     "exp": lambda value, a, da: value * da,
     "log": lambda _, a, da: da / a,
     "cosh": lambda _, a, da: np.sinh(a) * da,
+    "log cosh": lambda _, a, da: np.tanh(a) * da,
+    "softplus": lambda _, a, da: da / (1 + np.exp(-a)),
 }

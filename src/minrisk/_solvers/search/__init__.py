@@ -1,0 +1,75 @@
+"""The best constant that a search can find, for a formula or a function about which nothing is proved."""
+
+import numpy as np
+
+from minrisk._data.rows import Rows
+from minrisk._errors import InputError, NoMinimumError
+from minrisk._solvers.distinct import Distinct
+from minrisk._solvers.search.basin import Basin
+from minrisk._solvers.search.candidates import landmarks
+from minrisk._solvers.search.descend import Survey, descend, first_look
+from minrisk._solvers.search.landscape import Landscape
+from minrisk._solvers.solution import Solution, representative
+from minrisk.losses import Loss
+
+
+def solve(rows: Rows, loss: Loss) -> Solution:
+    data = Distinct.gather(rows, loss)
+    with np.errstate(all="ignore"):
+        landscape = Landscape(data, loss)
+        marks = landmarks(landscape)
+        survey = first_look(landscape, marks)
+        _require_variation(landscape, survey)
+        survey = descend(landscape, survey)
+        if np.isneginf(survey.risks).any():
+            h = survey.points[np.isneginf(survey.risks)]
+            raise NoMinimumError(
+                f"the risk under {loss} has no minimum: it falls without limit, to -inf at h = {min(h, key=abs):.6g}"
+            )
+        basins = (Basin(landscape, marks.values, survey, *run) for run in _tied_runs(landscape, survey))
+        minimizers = _settle(list(basins))
+        risk = float(landscape.risks(np.array([representative(*minimizers[0])]))[0])
+    return Solution(minimizers, risk, "searched", None)
+
+
+def _require_variation(landscape: Landscape, survey: Survey) -> None:
+    points, risks, noise = survey.select(np.flatnonzero(survey.risks < np.inf))
+    if not len(points):
+        raise InputError(
+            f"the risk under {landscape.loss} is undefined or too large for a float at every h tried; "
+            f"check that the loss is defined for y from {landscape.low:.6g} to {landscape.high:.6g}, or rescale y"
+        )
+    is_everywhere = len(points) == len(survey.points)
+    if is_everywhere and np.max(risks - noise) <= np.min(risks + noise) > -np.inf:
+        raise NoMinimumError(
+            f"the risk under {landscape.loss} does not depend on h: every prediction is as good"
+        )
+
+
+def _tied_runs(landscape: Landscape, survey: Survey) -> list[tuple[int, int]]:
+    """The first and last index of each run of best points that no ridge divides."""
+    points, risks, noise = survey
+    level = np.min(risks + noise)
+    tied = np.flatnonzero(risks - noise <= level)
+    between = Survey.of(landscape, points[tied[:-1]] * 0.55 + points[tied[1:]] * 0.45)
+    highest = np.maximum.reduceat((risks - 100 * noise)[: tied[-1] + 1], tied)[:-1]
+    ridges = np.flatnonzero(np.maximum(highest, between.risks - 100 * between.noise) > level)
+    return list(zip(tied[np.append(0, ridges + 1)], tied[np.append(ridges, -1)], strict=True))
+
+
+def _settle(basins: list[Basin]) -> tuple[tuple[float, float], ...]:
+    """The basins' minimisers, sorted and disjoint. It is enough that one of them attains the least risk."""
+    found, refusals = [], []
+    for basin in basins:
+        try:
+            found.append(basin.minimizers())
+        except NoMinimumError as refusal:
+            refusals.append(refusal)
+    if not found:
+        raise refusals[0]
+    disjoint: list[tuple[float, float]] = []
+    for low, high in sorted(found):
+        if disjoint and low <= disjoint[-1][1]:
+            low, high = disjoint[-1][0], max(high, disjoint.pop()[1])
+        disjoint.append((low, high))
+    return tuple(disjoint)

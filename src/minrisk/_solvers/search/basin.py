@@ -1,0 +1,135 @@
+"""What a stretch of tied risks is on paper: a point, an interval, or a slope that never reaches its foot."""
+
+import math
+
+import numpy as np
+
+from minrisk._errors import NoMinimumError
+from minrisk._solvers.floats import EPSILON, boundary, roots, tidy
+from minrisk._solvers.search.descend import Survey
+from minrisk._solvers.search.landscape import Landscape
+from minrisk._types import Floats
+
+_CLEAR = 100  # A rise of this many times the noise is no rounding.
+_UNDERFLOW = 1e-290
+
+
+class Basin:
+    """The surveyed points from `first` to `last`, which all tie, and their surroundings."""
+
+    def __init__(self, landscape: Landscape, marks: Floats, survey: Survey, first: int, last: int) -> None:
+        self.landscape, self.marks, self.survey = landscape, marks, survey
+        best = first + np.argmin((survey.risks + survey.noise)[first : last + 1])
+        self.best, self.risk, self.noise = float(survey.points[best]), survey.risks[best], survey.noise[best]
+        self.run = survey.points[first : last + 1]
+
+    def minimizers(self) -> tuple[float, float]:
+        low, high = self._edges(2)
+        if low == high and low in self._marks_between(low, high):
+            return low, high
+        if self._is_flat(low, high):
+            return self._end(low, high), self._end(high, low)
+        if math.isinf(low) or math.isinf(high):
+            raise self._no_minimum(f"as h {'rises' if math.isinf(high) else 'falls'}")
+        point = self._point(low, high)
+        return point, point
+
+    def _excess(self, *points: float) -> Floats:
+        excess: Floats = self.landscape.risks(np.array(points)) - self.risk
+        return excess
+
+    def _marks_between(self, low: float, high: float) -> Floats:
+        return self.marks[self.marks.searchsorted(low) : self.marks.searchsorted(high, "right")]
+
+    def _edges(self, noises: float) -> tuple[float, float]:
+        """The last floats either side whose risk is within so many noises of the best."""
+        points, risks, noise = self.survey
+        level = self.risk + noises * self.noise
+        higher = points[risks - noise > level]
+        below, above = higher[higher < self.run[0]], higher[higher > self.run[-1]]
+        inside = self.run[[0, -1]]
+        outside = np.array([below[-1] if len(below) else inside[0], above[0] if len(above) else inside[1]])
+        edges, _ = boundary(lambda h, _: self.landscape.risks(h) <= level, inside, outside)
+        return float(edges[0]) if len(below) else -math.inf, float(edges[1]) if len(above) else math.inf
+
+    def _is_flat(self, low: float, high: float) -> bool:
+        """Whether the risk is level between the edges and turns up sharply at them, unlike rounding."""
+        landscape = self.landscape
+        if math.isinf(low) or math.isinf(high):
+            if len(self.run) < 2 or low == -high:
+                return False
+            edge, inward = (low, 1) if math.isinf(high) else (high, -1)
+            scale = landscape.span or landscape.size or 1.0
+            distance = float(np.abs(landscape.data.values - edge).min())
+            reach = distance if distance > 1e-3 * scale else scale
+            inner = edge + inward * reach * np.array([0.01, 0.3])
+            is_sharp = edge in self._marks_between(edge, edge) or self._is_sharp(edge, -inward * reach, reach)
+        else:
+            width = high - low
+            if width <= 16 * EPSILON * max(-low, high, min(landscape.size, width * 2**50)):
+                return False
+            inner = low + width * np.array([0.1, 0.45, 0.9])
+            far = max(width, landscape.span or landscape.size)
+            is_sharp = self._is_sharp(low, -width, far) and self._is_sharp(high, width, far)
+        is_level = bool(np.all(np.abs(self._excess(*inner)) <= 2 * self.noise))
+        return is_sharp and is_level and (landscape.tree is None or not landscape.slopes(inner).any())
+
+    def _is_sharp(self, edge: float, outward: float, far: float) -> bool:
+        near, distant = self._excess(edge + outward / 100, edge + math.copysign(far, outward))
+        # A formula's slopes show what its rounded values hide; a function has only the size of the rise.
+        visible = 1e-13 * distant if self.landscape.tree is None and distant < math.inf else 0.0
+        return bool(near > max(_CLEAR * self.noise, visible, _UNDERFLOW))
+
+    def _end(self, edge: float, other: float) -> float:
+        """Where a flat stretch ends on paper. Rounding makes it seem to run on a little."""
+        if math.isinf(edge):
+            return edge
+        scale = min(abs(other - edge), max(self.landscape.span, abs(edge)) or 1.0)
+        marks = self._marks_between(*sorted((edge, other)))
+        mark = float(marks[0 if edge < other else -1]) if len(marks) else math.inf
+        if self.landscape.tree is None:
+            overran = abs(mark - edge) <= 1e-6 * scale
+        else:  # A formula's slope shows whether it is still falling between the edge and its first kink.
+            falling = len(marks) > 0 and self.landscape.slopes(np.array([mark / 2 + edge / 2])).any()
+            overran = bool(falling) or abs(mark - edge) <= 1e-12 * scale
+        end = mark if overran else tidy(edge, 1e-12 * scale)
+        return end if self._excess(end)[0] <= 2 * self.noise else edge
+
+    def _point(self, low: float, high: float) -> float:
+        """The bottom of a valley that is too shallow between `low` and `high` for its risks to tell."""
+        landscape = self.landscape
+        ends = np.array(self._edges(10_000))
+        ends = ends if np.isfinite(ends).all() else np.array([low, high])
+        choices = []
+        if landscape.tree is None:
+            # Close to its bottom, a smooth valley is symmetric.
+            choices.append(tidy(ends[0] / 2 + ends[1] / 2, 1e-5 * (ends[1] - ends[0])))
+        elif (slopes := landscape.slopes(ends))[0] < 0 <= slopes[1]:
+            root = roots(landscape.slopes, ends[:1], ends[1:], np.array([-1.0]), np.array([1.0]))[0]
+            doubt = 8 * EPSILON * max(abs(root), min(landscape.span, (ends[1] - ends[0]) * 1e5))
+            choices += [*self._marks_between(root - doubt, root + doubt)[:1], tidy(root, doubt), root]
+        marks = self._marks_between(low, high)
+        if len(marks):
+            mark = 0.0 if low <= 0 <= high else marks[np.abs(marks - self.best).argmin()]
+            is_better = landscape.tree is None and np.diff(self._excess(mark, choices[0]))[0] >= 0
+            choices.insert(0 if is_better else len(choices), mark)
+        else:
+            self._require_attained(low, high)
+        tied = (h for h in choices if self._excess(h)[0] <= self.noise + landscape.noise(np.array([h]))[0])
+        return float(next(tied, self.best)) + 0.0
+
+    def _require_attained(self, low: float, high: float) -> None:
+        """Refuse a valley that runs into a landmark at which the risk jumps up or is undefined."""
+        for edge, outward in ((low, -math.inf), (high, math.inf)):
+            wall = math.nextafter(edge, outward)
+            if abs(edge) < 1e-100 * min(self.landscape.size or 1, 1):  # Floats are too dense here to reach 0.
+                wall = 0.0
+            if len(self._marks_between(wall, wall)):
+                jump, climb = self._excess(wall, edge - (wall - edge))
+                if jump > _CLEAR * (self.noise + max(climb, 0)):
+                    raise self._no_minimum(f"as h nears {wall + 0.0:.15g}, where it jumps or is undefined")
+
+    def _no_minimum(self, where: str) -> NoMinimumError:
+        return NoMinimumError(
+            f"the risk under {self.landscape.loss} has no minimum: it keeps falling {where}"
+        )

@@ -1,0 +1,77 @@
+"""The risk of a loss about which nothing is known, at many points at once."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from minrisk._solvers.distinct import Distinct
+from minrisk._solvers.floats import EPSILON, RISK_TIE
+from minrisk._types import Floats, Integers
+from minrisk.losses import Formula, Loss
+from minrisk.losses._tree import rounding
+
+_CELLS = 2**15  # Losses computed at a time.
+_SKETCH = 256  # Rows that are enough to judge rounding.
+
+
+def spread_by_weight(weights: Floats, count: int) -> Integers:
+    """Indices at even steps of the running weight."""
+    running = np.cumsum(weights)
+    return running[:-1].searchsorted((np.arange(count) + 0.5) * (running[-1] / count))
+
+
+class Landscape:
+    def __init__(self, data: Distinct, loss: Loss) -> None:
+        self.loss = loss
+        self.tree = loss.tree if isinstance(loss, Formula) else None
+        self.data = self._sketch = data
+        self.low, self.high = float(data.values[0]), float(data.values[-1])
+        self.size = max(-self.low, self.high)
+        self.span = min(self.high - self.low, 1e308)
+        if len(data.values) > _SKETCH:
+            values = data.values[spread_by_weight(data.weights, _SKETCH)]
+            self._sketch = Distinct(values, np.full(_SKETCH, 1 / _SKETCH))
+        # Powers of such data leave float64. Where the platform has a wider type, a formula can use it.
+        self._kind = np.longdouble if self.tree and self.size and not 1e-30 < self.size < 1e30 else np.float64
+
+    def affordable(self, cells: int, fewest: int, most: int) -> int:
+        """How many points cost about this many losses."""
+        return min(max(cells // len(self.data.values), fewest), most)
+
+    def risks(self, points: Floats) -> Floats:
+        """Infinite where the loss is undefined."""
+        risks = self._average(self.loss.value, self.data, points)
+        return np.where(np.isnan(risks), np.inf, risks)
+
+    def noise(self, points: Floats) -> Floats:
+        """How far rounding may have moved each risk."""
+        noise = self._average(self._rounding, self._sketch, points)
+        return np.where(np.isfinite(noise), noise, 0.0)
+
+    def slopes(self, points: Floats) -> Floats:
+        """The slopes just right of the points, as 0 where they are lost in rounding."""
+
+        def parts(y: Floats, h: Floats) -> Floats:
+            slopes = self.loss.slopes(y, h)[1]
+            return np.array([slopes, np.abs(slopes)])
+
+        slopes, sizes = self._average(parts, self.data, points)
+        return np.where(np.abs(slopes) < 2 * EPSILON * sizes, 0.0, slopes)
+
+    def _rounding(self, y: Floats, h: Floats) -> Floats:
+        if self.tree is None:
+            return RISK_TIE / 2 * np.abs(self.loss.value(y, h))
+        value, error = rounding(self.tree, y, h)
+        return np.broadcast_to(RISK_TIE / 4 * np.abs(value) + EPSILON * error, (len(h), len(y)))
+
+    def _average(self, terms: Callable[[Floats, Floats], Floats], data: Distinct, points: Floats) -> Floats:
+        if not len(points):
+            return terms(data.values[:1], np.zeros((1, 1)))[..., :0, 0]
+        values, weights = data.values.astype(self._kind, copy=False), data.weights
+        step = max(1, _CELLS // len(values))
+        averages = []
+        for first in range(0, len(points), step):
+            h = points[first : first + step, None].astype(self._kind, copy=False)
+            runs = (slice(start, start + _CELLS) for start in range(0, len(values), _CELLS))
+            averages.append(sum((terms(values[run], h) * weights[run]).sum(axis=-1) for run in runs))
+        return np.concatenate(averages, axis=-1) / weights.sum()
