@@ -32,5 +32,5 @@ def solve(problem: Problem) -> LinearSolution:
 
 
 def _pull_and_risk(point: Floats, weight: float, view: View) -> tuple[Floats, float]:
-    residuals = view.residuals(point)
+    residuals = view.y - view.times(point)  # Two passes in all do not repay loading a kernel.
     return view.total(residuals) / weight, float(view.weighted(residuals) @ residuals / weight)

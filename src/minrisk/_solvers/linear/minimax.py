@@ -28,7 +28,7 @@ def solve(problem: Problem) -> LinearSolution:
     count = len(problem.sample.y) if problem.is_few else 500 + 10 * rank
     table = _worst_at(problem, point, count).table
     for _ in range(_MOST_ROUNDS):
-        found = _solve_rows(table[:, :-1], table[:, -1], point, problem.basis.blur)
+        found = _solve_rows(problem, table[:, :-1], table[:, -1], point)
         point, bound = found.point[:-1], found.point[-1]
         worst = _worst_at(problem, point, count)
         rounding = 2 * problem.rounding(found.doubt[:-1]) + 1e-14 * bound
@@ -46,7 +46,7 @@ def solve(problem: Problem) -> LinearSolution:
     raise SolverError("max_error did not settle; drop columns of X that nearly repeat others")
 
 
-def _solve_rows(Z: Floats, y: Floats, start: Floats, blur: float) -> Minimiser:
+def _solve_rows(problem: Problem, Z: Floats, y: Floats, start: Floats) -> Minimiser:
     """Minimise |t| + 2 Σ max(±r - t, 0). The multipliers of |r| ≤ t sum to 1, so no excess is worth its price."""
     size = 2 * len(y)
     rows = np.ones((size + 1, len(start) + 1))
@@ -54,7 +54,8 @@ def _solve_rows(Z: Floats, y: Floats, start: Floats, blur: float) -> Minimiser:
     hinges = simplex.Hinges(
         rows, np.concatenate([y, -y, [0]]), np.append(np.zeros(size), -1), np.append(np.full(size, 2.0), 1)
     )
-    return simplex.solve(hinges, np.append(start, np.abs(y - Z @ start).max()), blur)
+    start = np.append(start, np.abs(y - Z @ start).max())
+    return simplex.solve(hinges, start, problem.basis.blur, len(y))
 
 
 def _worst_at(problem: Problem, point: Floats, count: int) -> _Worst:

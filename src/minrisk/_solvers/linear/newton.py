@@ -109,7 +109,8 @@ class _Search:
             return None
         from scipy.optimize import lsq_linear
 
-        low, high = (self.shape.slopes(self.r[rows], side[rows])[0] for side in (self.below, self.above))
+        low = self.shape.slopes(self.r[rows] - self.rounding[rows], self.below[rows])[0]
+        high = self.shape.slopes(self.r[rows] + self.rounding[rows], self.above[rows])[0]
         forces = (self.Z[rows] * self.weights[rows, None]).T
         unit = self.pull_sizes.max() or (np.abs(forces) @ (high - low)).max() or 1
         bounds = (low * self.weights[rows] / unit, high * self.weights[rows] / unit)

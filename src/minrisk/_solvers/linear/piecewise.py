@@ -110,4 +110,4 @@ def _minimise(
         ((falls[:-1] - falls[1:])[:, None] * weights).ravel(),
         ((rises[1:] - rises[:-1])[:, None] * weights).ravel(),
     )
-    return simplex.solve(hinges, start, problem.basis.blur)
+    return simplex.solve(hinges, start, problem.basis.blur, problem.rows.n)

@@ -20,7 +20,7 @@ Sums = TypeVar("Sums", bound=tuple[Any, ...])
 # Up to this many rows, and this many more for each column, are solved all at once.
 FEW_ROWS = 3000
 FEW_ROWS_A_COLUMN = 40
-_SAMPLED_ROWS = 10_000
+MOST_SAMPLED = 30_000
 
 
 class LinearSolution(NamedTuple):
@@ -43,7 +43,7 @@ class Problem:
     def of(cls, rows: Rows, intercept: bool) -> "Problem":
         """Takes a sample and one pass, and another pass if the columns are nearly dependent."""
         few = not rows.source.streams and rows.source.size <= FEW_ROWS
-        sampled = rows.gather() if few else rows.sample(_SAMPLED_ROWS).block
+        sampled = rows.gather() if few else rows.sample(_sample_size(rows)).block
         if not len(sampled.y):
             sampled = rows.reduce(_head, _first)
         centre = Centre.of(sampled, intercept)
@@ -93,6 +93,11 @@ class Problem:
 
 def add(first: Sums, second: Sums) -> Sums:
     return tuple(map(operator.add, first, second))  # type: ignore[return-value]
+
+
+def _sample_size(rows: Rows) -> int:
+    size = max(2 * rows.source.size ** (2 / 3), 150 * len(rows.screen.names), 3000)
+    return int(min(size, MOST_SAMPLED))
 
 
 def _on_view(basis: Basis, step: Callable[[View], Summary], block: Block) -> Summary:

@@ -1,10 +1,14 @@
 """A block of rows as the solvers compute with it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from minrisk._compile import compiled, kernel
+from minrisk._data.source import frozen
 from minrisk._types import Floats, Integers
+
+_ROWS_TO_COMPILE = 2**15  # BLAS is slow at many short rows, but not as slow as loading Numba for a few.
 
 
 class View(NamedTuple):
@@ -24,8 +28,12 @@ class View(NamedTuple):
         return product
 
     def residuals(self, point: Floats) -> Floats:
-        fitted = self.times(point)
-        return np.subtract(self.y, fitted, out=fitted)
+        if len(self.y) < _ROWS_TO_COMPILE:
+            return self.y - self.times(point)
+        residuals = np.empty(len(self.y))
+        y, _, X = frozen(self.y.view(), None, self.X.view())
+        compiled(_subtract_fit)(X, y, self.transform @ point, residuals)
+        return residuals
 
     def weighted(self, values: Floats) -> Floats:
         return values if self.weights is None else values * self.weights
@@ -66,3 +74,13 @@ class View(NamedTuple):
 
     def all_weights(self) -> Floats:
         return np.ones(len(self.y)) if self.weights is None else self.weights
+
+
+@kernel(reorder=True)
+def _subtract_fit(X: Any, y: Floats, coefficients: Floats, residuals: Floats) -> None:
+    slopes = coefficients[1:]
+    for row in range(len(y)):
+        fitted = 0.0
+        for column in range(len(slopes)):
+            fitted += X[row, column] * slopes[column]
+        residuals[row] = y[row] - (coefficients[0] + fitted)
