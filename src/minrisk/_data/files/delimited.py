@@ -28,6 +28,11 @@ def read_lines(file: LocalFile) -> Iterator[str]:
             yield line
 
 
+def _kept_quotes(cells: Cells) -> bool:
+    """DuckDB takes quotes for text when several spaces come before them."""
+    return cells.text is not None and any(t[0] == " " and t.lstrip()[:1] == '"' for t in cells.text.labels)
+
+
 class DelimitedTable(GridTable):
     def __init__(self, file: LocalFile, separator: str, wanted: Sequence[str], options: ReadOptions) -> None:
         def rows() -> Iterator[Row]:
@@ -81,5 +86,6 @@ class DelimitedTable(GridTable):
                 # The two readers must start at the same row, and agree on its cells.
                 start = database.sql(f"FROM {rows} WHERE {condition} LIMIT 1").fetchall()
                 if [[tidy(cell or "") for cell in row] for row in start] == [tidy_row(first[: len(cells)])]:
-                    return sql.fetch(database, f"{rows} WHERE {condition}", chosen)
+                    found = sql.fetch(database, f"{rows} WHERE {condition}", chosen)
+                    return None if any(map(_kept_quotes, found)) else found
         return None

@@ -14,7 +14,7 @@ from minrisk._data.files.options import ReadOptions
 from minrisk._data.files.table import name_key
 from minrisk._data.files.writing import cell_texts
 
-_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
@@ -61,7 +61,8 @@ def _as_text(cells: Cells) -> Categories:
 
 def _retyped(labels: NDArray[Any]) -> NDArray[Any]:
     if len(labels) and all(map(_WHOLE.fullmatch, labels)):
-        return labels.astype(np.int64)
+        with suppress(OverflowError):
+            return labels.astype(np.int64)
     if len(labels) and all(map(_DAY.fullmatch, labels)):
         with suppress(ValueError):
             return labels.astype("datetime64[D]")

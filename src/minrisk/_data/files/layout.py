@@ -17,7 +17,7 @@ HEADER_WITHIN = 100  # Rows; a header further down needs --header-row.
 
 _REMARK = re.compile(r"#(\s|#|$)|#.*\s|```|sep=")
 _NOTE = re.compile(r"[*©†]+\s*[^\W\d]|[-_=]{4,}$|[(\[]?\w\w?[)\]] \w|[^\d:]{2,}:(\s|$)|\(\d+ rows?\b")
-_RULE = re.compile(r":?[-=]{3,}:?")
+_RULE = re.compile(r"[-=:]{3,}")
 _BRACKETED = re.compile(r"\[\D.*\]|\(\D.*\)")
 _YEAR = re.compile(r"(19|20)\d\d")
 _TOTAL = re.compile(r"(?i)((grand )?totals?|totale|totaal|sum|summe|(ins)?gesamt|average|合计|合計|итого):?")

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import weakref
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -22,10 +22,7 @@ _PACKERS = {b"\x1f\x8b": "gzip", b"1AY&SY": "bz2", b"\xfd7zXZ": "lzma", b"\x28\x
 # A file may unpack to this size, or to this many times its own if that is more.
 UNPACKED_BYTES, UNPACKED_RATIO = 1 << 30, 200
 # What spreadsheets save, likeliest first. Tables hold too little prose to be ranked by their language.
-_ENCODINGS = [
-    *("ascii", "utf_8", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"),
-    *("utf_16", "utf_32", "utf_16_le", "utf_16_be"),
-]
+_ENCODINGS = ["ascii", "utf_8", "cp1252", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 
 
 class LocalFile:
@@ -53,12 +50,12 @@ class LocalFile:
                 " size. If you trust it, unpack it yourself or save it as CSV."
             )
 
-    def recode(self, encoding: str | None, wanted: Sequence[str]) -> None:
+    def recode(self, encoding: str | None) -> None:
         """Make the file UTF-8, without a byte-order mark."""
-        named, encoding = encoding, encoding or self._encoding(wanted)
+        named, encoding = encoding, encoding or self._encoding()
         if encoding in ("ascii", "utf_8") and not self.start(3).startswith(b"\xef\xbb\xbf"):
             return
-        if not named and not encoding.startswith("utf"):
+        if not named and encoding not in ("utf_8", "utf_16", "utf_32"):
             self.notes.append(f"Read {self.source} as {encoding}; if names look wrong, add --encoding NAME.")
         with self.decoding(encoding), self.path.open(encoding=encoding, newline="") as old:
             new = self._scratch()
@@ -76,7 +73,7 @@ class LocalFile:
                 f"{self.source} is not all {encoding} text. Name its encoding, such as --encoding cp1252."
             ) from error
 
-    def _encoding(self, wanted: Sequence[str]) -> str:
+    def _encoding(self) -> str:
         import charset_normalizer
 
         with self.path.open("rb") as file:
@@ -91,13 +88,7 @@ class LocalFile:
                 f"{self.source} is not a table in a format or an encoding that minrisk knows. Save it as CSV,"
                 " Parquet, JSON Lines or Excel, or name its encoding with --encoding."
             )
-
-        def doubt(match: charset_normalizer.CharsetMatch) -> tuple[bool, int, int]:
-            text = str(match).casefold()
-            unnamed = sum(name.casefold() not in text for name in wanted if not name.isascii())
-            return "\0" in text[:2], unnamed, _ENCODINGS.index(match.encoding)
-
-        return min(matches, key=doubt).encoding
+        return min(matches, key=lambda m: ("\0" in str(m)[:2], _ENCODINGS.index(m.encoding))).encoding
 
     def _unpack(self) -> None:
         start = self.start(10)

@@ -53,11 +53,12 @@ class MeasureReader:
             if values is None or np.isnan(values).all():
                 parsed = self._parse(text.labels.tolist())
                 values = np.append(parsed, np.array(None, parsed.dtype))[text.codes]
-            elif len(text.labels) and values.dtype.kind == "M":  # Dates in two forms are judged together.
-                return self.read(self._table.cells([Request(self._column)])[0])
             elif len(text.labels):
-                numerals = self._all(list(map(read_numeral, text.labels)), "a number")
-                parsed = self._numbers(numerals, bare=bool(np.any(np.abs(values) > 0)))
+                numerals = list(map(read_numeral, text.labels))
+                few = np.count_nonzero(~np.isnan(values)) < np.count_nonzero(text.codes >= 0)
+                if values.dtype.kind == "M" or (few and None in numerals):  # Dates are judged all together.
+                    return self.read(self._table.cells([Request(self._column)])[0])
+                parsed = self._numbers(self._all(numerals, "a number"), bare=bool(np.any(np.abs(values) > 0)))
                 values = np.where(text.codes < 0, values, parsed[text.codes])
         assert values is not None
         if values.dtype.kind == "f":

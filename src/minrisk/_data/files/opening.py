@@ -35,6 +35,7 @@ def open_table(source: str, wanted: Sequence[str], options: ReadOptions) -> Tabl
         remote = " A path is a local file: download it first." if "://" in source else ""
         raise InputError(f"cannot read {source}: {error.strerror or error}.{remote}") from error
     table.notes[:0] = file.notes
+    table.header_advice += "".join(f" {note}" for note in file.notes)
     return table
 
 
@@ -45,7 +46,7 @@ def _table(file: LocalFile, wanted: Sequence[str], options: ReadOptions) -> Tabl
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return workbook_table(file, wanted, options)
     if not start.startswith(_OTHER_FORMATS):
-        file.recode(options.encoding, wanted)
+        file.recode(options.encoding)
         start = file.start(1024).lstrip()
     if start.startswith(_OTHER_FORMATS) or re.match(rb"(?i)<(\?xml|!doctype|html|table)", start):
         raise InputError(f"{file.source} is not CSV, Parquet, JSON Lines or Excel. Save it as one of them.")

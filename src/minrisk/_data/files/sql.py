@@ -106,7 +106,8 @@ def fetch(database: "DuckDBPyConnection", rows: str, columns: Sequence[Expressio
 def _categories(database: "DuckDBPyConnection", column: str, *, needed: bool) -> Categories | None:
     """A column of text as codes, which spares making a Python string for every row."""
     kind = f"{column}_labels"
-    database.execute(f"CREATE TYPE {kind} AS ENUM (SELECT DISTINCT {column} FROM cells WHERE {column} <> '')")
+    in_order = f"SELECT {column} FROM cells WHERE {column} <> '' GROUP BY {column} ORDER BY min(rowid)"
+    database.execute(f"CREATE TYPE {kind} AS ENUM ({in_order})")
     labels = np.array(database.sql(f"SELECT enum_range(NULL::{kind})").fetchall()[0][0], object)
     if not len(labels) and not needed:
         return None

@@ -31,7 +31,7 @@ def is_typed(word: str) -> bool:
     """Whether a word is a value, or a list that is mostly values."""
     pieces = _pieces(word)
     fitting = sum(is_value(piece) or piece in MISSING_WORDS for piece in pieces)
-    return is_value(tidy(word)) or 2 * fitting >= len(pieces) > 0
+    return is_value(tidy(word)) or (2 * fitting >= len(pieces) > 0 and not re.search(r"\.[a-zA-Z]{2}", word))
 
 
 def typed_table(words: Sequence[str], options: ReadOptions, source: str = "the list") -> Table:
@@ -45,7 +45,7 @@ def typed_table(words: Sequence[str], options: ReadOptions, source: str = "the l
     values = []
     for part in filter(None, map(tidy, parts)):
         numeral = read_numeral(part) if "," in part else None
-        if numeral and options.decimal and numeral.value(options.decimal) is not None:
+        if numeral and (numeral.value(options.decimal) is not None if options.decimal else numeral.unit):
             values.append(part)
         elif numeral and not options.decimal and (len(parts) > 1 or _looks_grouped(part)):
             raise InputError(

@@ -54,17 +54,14 @@ def _read_sheets(file: LocalFile, chosen: str | None) -> dict[str, list[list[str
     mergeable = b"mimetype" not in file.start(64)  # The library reads no merged cells from OpenDocument.
     sheets = {}
     try:
-        with (
-            file.path.open("rb") as stream,
-            calamine.load_workbook(stream, load_merged_cells=mergeable) as book,
-        ):
+        with file.path.open("rb") as stream, calamine.CalamineWorkbook.from_filelike(stream) as book:
             names = [name for name in book.sheet_names if not chosen or name_key(name) == name_key(chosen)]
             if chosen and not names:
                 raise InputError(
                     f"{file.source} has no sheet {chosen!r}. {suggest(chosen, book.sheet_names)}"
                 )
             for name in names:
-                sheet = book.get_sheet_by_name(name)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=mergeable)
                 cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
                 _fill_merged(cells, sheet.merged_cell_ranges if mergeable else [])
                 rows = [list(map(_text, row)) if any(cell != "" for cell in row) else [] for row in cells]

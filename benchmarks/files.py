@@ -1,0 +1,111 @@
+"""`minrisk fit FILE -y y` beside scripts that find the mean, variance and median: whole, then in parts."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+from harness import Job
+
+import minrisk
+from minrisk._cli.inputs import add_data_arguments, load
+
+ROWS = 10**7
+TIPS = Path(__file__).parents[1] / "examples" / "tips.csv"
+
+MINRISK = "import sys; from minrisk._cli import main; sys.exit(main())"
+PANDAS = """
+import sys, pandas
+path, name = sys.argv[1:]
+is_csv = path.endswith("csv")
+y = (pandas.read_csv(path, usecols=[name]) if is_csv else pandas.read_parquet(path, columns=[name]))[name]
+print([float(y.mean()), float(y.var(ddof=0)), float(y.median())])
+"""
+DUCKDB = """
+import sys, duckdb
+path, y = sys.argv[1:]
+print(list(duckdb.sql(f"SELECT avg({y}), var_pop({y}), median({y}) FROM '{path}'").fetchall()[0]))
+"""
+
+
+def process(script, *words, **environment):
+    command = [sys.executable, "-c", script, *map(str, words)]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, check=True)
+    return json.loads(done.stdout)
+
+
+def peer(script, path, name="y"):
+    return lambda: process(script, path, name)
+
+
+def fit(path, name="y", **environment):
+    squared, absolute = process(MINRISK, "fit", path, "-y", name, "--json", **environment)["fits"]
+    return [squared["value"], squared["risk"], absolute["value"]]
+
+
+def fit_with_an_empty_cache(path, name):
+    with tempfile.TemporaryDirectory() as cache:
+        return fit(path, name, NUMBA_CACHE_DIR=cache)
+
+
+def read(path):
+    parser = argparse.ArgumentParser()
+    add_data_arguments(parser)
+    return load(parser.parse_args([str(path), "-y", "y"])).y
+
+
+def write_sales(path, rows):
+    rng = np.random.default_rng(0)
+    columns = {"store": rng.integers(100, size=rows), "y": rng.lognormal(3, 1, rows), "w": rng.random(rows)}
+    with duckdb.connect() as database:
+        database.register("sales", columns)
+        chosen = "'store ' || store AS store, round(y, 2) AS y, round(w, 3) AS w"
+        database.execute(f"COPY (SELECT {chosen} FROM sales) TO '{path}'")
+
+
+def jobs():
+    yield Job(
+        "tips.csv, whole process, empty compile cache",
+        partial(fit_with_an_empty_cache, TIPS, "tip"),
+        {"pandas": peer(PANDAS, TIPS, "tip")},
+        target=1,
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, read_frame in ("CSV", pd.read_csv), ("Parquet", pd.read_parquet):
+            yield from file_jobs(kind, Path(folder, f"sales.{kind.lower()}"), read_frame)
+        y = read(Path(folder, "sales.parquet"))
+        yield Job(
+            "10^7 rows, solving",
+            lambda: [
+                fit.value for fit in minrisk.fit_constant(y, ["squared", "absolute"], nan_policy="omit")
+            ],
+            {"pandas": lambda: [pd.Series(y, copy=False).mean(), pd.Series(y, copy=False).median()]},
+            data=[y],
+        )
+        # Few rows, but enough to load DuckDB and the compiled kernels.
+        write_sales(small := Path(folder, "small.parquet"), 10**5)
+        peers = {"pandas": peer(PANDAS, small), "DuckDB": peer(DUCKDB, small)}
+        yield Job("start-up (whole process on 10^5 Parquet rows)", partial(fit, small), peers)
+
+
+def file_jobs(kind, path, read_frame):
+    write_sales(path, ROWS)
+    name, is_csv = f"{kind} of 10^7 rows", kind == "CSV"
+    for library, script, target in ("pandas", PANDAS, 1), ("DuckDB", DUCKDB, 0.5):
+        peers = {library: peer(script, path)}
+        yield Job(f"{name}, whole process", partial(fit, path), peers, target=target if is_csv else None)
+    yield Job(
+        f"{name}, reading",
+        partial(read, path),
+        {
+            "pandas": lambda: read_frame(path, **{"usecols" if is_csv else "columns": ["y"]})["y"].to_numpy(),
+            "DuckDB": lambda: duckdb.sql(f"SELECT y FROM '{path}'").fetchnumpy()["y"],
+        },
+    )
