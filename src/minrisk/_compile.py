@@ -1,5 +1,7 @@
 """Kernels: plain Python loops that Numba compiles only once the work is worth the wait."""
 
+import contextlib
+import functools
 import hashlib
 import threading
 from collections.abc import Callable
@@ -19,12 +21,15 @@ _rows_interpreted = 0
 _lock = threading.Lock()
 
 
-def kernel(*, reorder: bool = False, allocates: bool = False) -> Callable[[Function], Function]:
+def kernel(
+    *, reorder: bool = False, allocates: bool = False, inline: bool = False
+) -> Callable[[Function], Function]:
     """Mark a function of arrays and scalars as compilable. Kernels may call one another.
 
     `reorder` lets the compiler regroup sums so that they vectorise; without it, a kernel gives the same bits
     compiled or not. A kernel that creates or returns arrays says `allocates`; the others skip reference
-    counting, which would cost more than a small group's whole solve.
+    counting, which would cost more than a small group's whole solve. A helper that is called for each row
+    says `inline`.
     """
 
     def mark(function: Function) -> Function:
@@ -32,6 +37,7 @@ def kernel(*, reorder: bool = False, allocates: bool = False) -> Callable[[Funct
             "fastmath": {"reassoc", "nsz", "contract"} if reorder else False,
             "error_model": "numpy",
             "_nrt": allocates,
+            "forceinline": inline,
         }
         return function
 
@@ -77,7 +83,14 @@ def _dispatcher(function: FunctionType) -> Any:
     # Numba's cache notices edits to the entry's own file only, so the name covers the callees' files too.
     entry = FunctionType(function.__code__, function.__globals__, argdefs=function.__defaults__)
     entry.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:12]}"
-    try:
-        return numba.njit(entry, nogil=True, cache=True, **_options[function])
-    except RuntimeError:  # No cache folder is writable.
-        return numba.njit(entry, nogil=True, **_options[function])
+    dispatcher = numba.njit(entry, nogil=True, **_options[function])
+    # The cache only saves time: with no writable folder, or no room in it, the kernel runs all the same.
+    with contextlib.suppress(RuntimeError):
+        dispatcher.enable_caching()
+        dispatcher._cache.save_overload = functools.partial(_try_to, dispatcher._cache.save_overload)
+    return dispatcher
+
+
+def _try_to(save: Callable[..., None], *arguments: Any) -> None:
+    with contextlib.suppress(OSError):
+        save(*arguments)

@@ -4,7 +4,17 @@ import math
 
 from minrisk._compile import kernel
 from minrisk._solvers.piecewise.select import scattered_pivot
-from minrisk._solvers.piecewise.sums import PIECE, WEIGHT, add, collapsed_slope, piece_of, sign_of, weight_of
+from minrisk._solvers.piecewise.sums import (
+    PIECE,
+    TIE,
+    WEIGHT,
+    add,
+    clip,
+    collapsed_slope,
+    piece_of,
+    sign_of,
+    weight_of,
+)
 from minrisk._types import Floats
 from minrisk.losses._pieces import ANCHOR, CURVATURE, END, SLOPE, START
 
@@ -63,7 +73,13 @@ def _first_bend(
         if count == 0:
             return before, first, flat
         pivot, seed = scattered_pivot(bends, 0, count, seed)
-        slope, magnitude, curvature = _slope(y, weights, table, collapsed, tilt, pivot, pivot)
+        # A rough sum settles all but the close calls, so its rounding never shows in an answer.
+        slope, magnitude, curvature = _slope(y[:0], weights, table, collapsed, tilt, pivot, pivot)
+        for piece in range(len(table)):
+            rough, size = _rough_slope(y, weights, table, piece, pivot)
+            slope, magnitude = slope + rough, magnitude + size
+        if not abs(slope) > 2 * TIE * (len(y) + 1) * magnitude:
+            slope, magnitude, curvature = _slope(y, weights, table, collapsed, tilt, pivot, pivot)
         sign = sign_of(slope, magnitude)
         if sign == 0 and curvature > 0:
             sign = 1
@@ -71,6 +87,33 @@ def _first_bend(
             first, flat = pivot, sign == 0
         else:
             before = pivot
+
+
+@kernel(reorder=True)
+def _rough_slope(
+    y: Floats, weights: Floats | None, table: Floats, piece: int, h: float
+) -> tuple[float, float]:
+    """The share of `_slope` from the rows in one piece, in a loop that vectorises."""
+    shape = (
+        table[piece, START],
+        table[piece, END],
+        table[piece, ANCHOR],
+        table[piece, SLOPE],
+        table[piece, CURVATURE],
+    )
+    slope, magnitude = 0.0, 0.0
+    for row in range(len(y)):
+        term = weight_of(weights, row) * _pull(y[row], h, shape)
+        slope -= term
+        magnitude += abs(term)
+    return slope, magnitude
+
+
+@kernel(inline=True)
+def _pull(y: float, h: float, shape: tuple[float, float, float, float, float]) -> float:
+    start, end, anchor, slope, curvature = shape
+    derivative = slope + curvature * (clip(y - h, start, end) - anchor)
+    return derivative if (y - start > h) & (y - end <= h) else 0.0
 
 
 @kernel()
@@ -83,7 +126,7 @@ def _slope(
         piece, weight = piece_of(table, y[row], stretch), weight_of(weights, row)
         r, lost = add(y[row], 0.0, -h)
         # Rounding can leave a row a hair outside its piece, which must not tip a tie with the next piece.
-        inside = min(max(r, table[piece, START]), table[piece, END])
+        inside = clip(r, table[piece, START], table[piece, END])
         bending = weight * table[piece, CURVATURE]
         term = weight * table[piece, SLOPE] + bending * (inside - table[piece, ANCHOR])
         slope, error = add(slope, error - bending * (lost if inside == r else 0.0), -term)

@@ -1,18 +1,20 @@
-"""The reduce step's kernel: one read of a block that sums the rows in given cells and keeps the others."""
+"""The reduce step's kernel: one read of a block that sums the rows in given cells and keeps the others.
+
+Rows are marked 64 at a time in the bits of a word. Those loops have no branch, so they vectorise.
+"""
 
 import numpy as np
 
 from minrisk._compile import kernel
-from minrisk._solvers.piecewise.instructions import lowest_bit, prefetch
+from minrisk._solvers.piecewise.instructions import count_bits, lowest_bit, prefetch
 from minrisk._solvers.piecewise.sums import add, weight_of
-from minrisk._types import Floats
+from minrisk._types import Floats, Integers
 
-# Columns of a table of cells: disjoint closed ranges of y, in order. Moments are taken about CENTRE.
+# Columns of a table of cells: disjoint, closed and finite ranges of y. Moments are taken about CENTRE.
 LOW, HIGH, CENTRE, CURVED = range(4)
 
 TILE = 1024  # Rows that stay in the first-level cache while each cell takes its turn.
-_WORD = 64
-_LARGEST = float(np.finfo(np.float64).max)
+WORD = 64
 
 
 @kernel()
@@ -20,56 +22,55 @@ def collapse(
     y: Floats,
     weights: Floats | None,
     cells: Floats,
-    gaps: Floats,
     moments: Floats,
+    marks: Integers,
     lanes: Floats,
     kept_y: Floats,
     kept_weights: Floats | None,
 ) -> tuple[int, bool]:
-    """Add up each cell's w, w d and w d² in `moments` (totals, errors), and copy out the rows in the gaps.
+    """Add up each cell's w, w d and w d² in `moments` (totals, errors), and copy out the other rows.
 
     Returns the number kept, and whether every row was finite and of positive weight.
     """
-    kept, placed, positive = 0, 0, True
+    kept, unusable = 0, 0
     for start in range(0, len(y), TILE):
-        end, before = min(start + TILE, len(y)), placed
+        end = min(start + TILE, len(y))
+        for word in range(TILE // WORD):
+            rows = end - start - word * WORD
+            marks[word] = -1 if rows >= WORD else (1 << max(rows, 0)) - 1
         for cell in range(len(cells)):
             low, high, centre = cells[cell, LOW], cells[cell, HIGH], cells[cell, CENTRE]
             if cells[cell, CURVED]:
-                count, first, second = _moments(y, weights, start, end, low, high, centre, True)
+                count, first, second = _sum_tile(y, weights, start, end, low, high, centre, True, marks)
                 _accumulate(moments, cell, 2, second)
             else:
-                count, first, _ = _moments(y, weights, start, end, low, high, centre, False)
+                count, first, _ = _sum_tile(y, weights, start, end, low, high, centre, False, marks)
             _accumulate(moments, cell, 1, first)
             if weights is None:
                 moments[0, cell, 0] += count
             else:
-                positive &= _weigh(
-                    y[start:end], weights[start:end], low, high, lanes[cell, 0], lanes[cell, 1]
-                )
-            placed += count
-        for gap in range(len(gaps) if placed - before < end - start else 0):
-            kept = _keep(y, weights, start, end, gaps[gap, LOW], gaps[gap, HIGH], kept_y, kept_weights, kept)
-    if weights is not None:
-        for cell in range(len(cells)):
-            for lane in range(TILE):
-                _accumulate(moments, cell, 0, lanes[cell, 0, lane])
-                moments[1, cell, 0] += lanes[cell, 1, lane]
-    if kept_weights is not None:
-        for weight in kept_weights[:kept]:
-            positive &= 0 < weight <= _LARGEST
-    return kept, positive and placed + kept == len(y)
+                _weigh(y[start:end], weights[start:end], low, high, lanes[cell, 0], lanes[cell, 1])
+        if weights is not None:
+            for row in range(np.uintp(start), np.uintp(end)):
+                unusable += not (weights[row] > 0) & (weights[row] < np.inf)
+        kept = _keep_marked(y, weights, start, marks, kept_y, kept_weights, kept)
+    for cell in range(len(cells)):
+        for lane in range(lanes.shape[2]):
+            _accumulate(moments, cell, 0, lanes[cell, 0, lane])
+            moments[1, cell, 0] += lanes[cell, 1, lane]
+    for row in range(kept):  # NaN and infinity are in no cell.
+        unusable += not abs(kept_y[row]) < np.inf
+    return kept, unusable == 0
 
 
-@kernel()
+@kernel(inline=True)
 def _accumulate(moments: Floats, cell: int, power: int, term: float) -> None:
-    moments[0, cell, power], moments[1, cell, power] = add(
-        moments[0, cell, power], moments[1, cell, power], term
-    )
+    total, error = add(moments[0, cell, power], moments[1, cell, power], term)
+    moments[0, cell, power], moments[1, cell, power] = total, error
 
 
-@kernel(reorder=True)
-def _moments(
+@kernel(reorder=True, inline=True)
+def _sum_tile(
     y: Floats,
     weights: Floats | None,
     start: int,
@@ -78,64 +79,75 @@ def _moments(
     high: float,
     centre: float,
     curved: bool,
+    marks: Integers,
 ) -> tuple[int, float, float]:
+    """The count and moments of a tile's rows in one cell, whose marks it clears."""
     count, first, second = 0, 0.0, 0.0
-    for row in range(np.uintp(start), np.uintp(end)):
-        inside = (low <= y[row]) & (y[row] <= high)
-        d = y[row] - centre if inside else 0.0
-        count += inside
-        first += weight_of(weights, row) * d
-        if curved:
-            second += _weighted_square(weight_of(weights, row), d)
+    for row in range(start, end, WORD):
+        for ahead in range(TILE, TILE + WORD, 8):
+            prefetch(y, row + ahead)
+            if weights is not None:
+                prefetch(weights, row + ahead)
+        if row + WORD <= end:  # With its length known, the loop is unrolled whole.
+            inside, more_first, more_second = _sum_word(y, weights, row, WORD, low, high, centre)
+        else:
+            inside, more_first, more_second = _sum_word(y, weights, row, end - row, low, high, centre)
+        marks[np.uintp(row - start) // np.uintp(WORD)] &= ~inside
+        count += count_bits(inside)
+        first += more_first
+        second += more_second if curved else 0.0
     return count, first, second
 
 
-@kernel()
-def _weighted_square(weight: float, d: float) -> float:
-    return weight * d * d  # In this order, which a small weight saves from overflow.
-
-
-@kernel()
-def _weigh(y: Floats, weights: Floats, low: float, high: float, totals: Floats, errors: Floats) -> bool:
-    """Ties need the weights' sum to the last digit: a compensated sum for each place in the tile vectorises."""
-    unusable = 0
-    for row in range(len(y)):
-        weight = weights[row]
+@kernel(reorder=True, inline=True)
+def _sum_word(
+    y: Floats, weights: Floats | None, start: int, length: int, low: float, high: float, centre: float
+) -> tuple[int, float, float]:
+    marks, first, second = 0, 0.0, 0.0
+    for bit in range(length):
+        row = np.uintp(start + bit)
         inside = (low <= y[row]) & (y[row] <= high)
+        moment, square = _powers(weight_of(weights, row), y[row], centre, inside)
+        marks |= int(inside) << bit
+        first += moment
+        second += square
+    return marks, first, second
+
+
+@kernel(inline=True)
+def _powers(weight: float, y: float, centre: float, inside: bool) -> tuple[float, float]:
+    """Kept from reordering: the difference must come first, and a small weight can save d² from overflow."""
+    d = y - centre if inside else 0.0
+    return weight * d, weight * d * d
+
+
+@kernel(inline=True)
+def _weigh(y: Floats, weights: Floats, low: float, high: float, totals: Floats, errors: Floats) -> None:
+    """Ties need the weights' sum to the last digit. A compensated sum for each place in the tile vectorises."""
+    for row in range(len(y)):
+        weight, inside = weights[row], (low <= y[row]) & (y[row] <= high)
         totals[row], errors[row] = add(totals[row], errors[row], weight if inside else 0.0)
-        unusable += not (weight > 0) & (weight <= _LARGEST)
-    return unusable == 0
 
 
-@kernel()
-def _keep(
+@kernel(inline=True)
+def _keep_marked(
     y: Floats,
     weights: Floats | None,
     start: int,
-    end: int,
-    low: float,
-    high: float,
+    marks: Integers,
     kept_y: Floats,
     kept_weights: Floats | None,
     kept: int,
 ) -> int:
-    """Copy out the few rows in a range: mark 64 at a time in a word, which vectorises, then visit the marks."""
-    for first in range(start, end, _WORD):
-        marks = 0
-        if first + _WORD <= end:
-            for bit in range(0, _WORD, 8):
-                prefetch(y, first + bit + TILE)
-            for bit in range(_WORD):
-                value = y[np.uintp(first + bit)]
-                marks |= int((low <= value) & (value <= high)) << bit
-        else:
-            for bit in range(end - first):
-                marks |= int(low <= y[first + bit] <= high) << bit
-        while marks:
-            row = np.uintp(first + lowest_bit(marks))
-            kept_y[np.uintp(kept)] = y[row]
-            if weights is not None and kept_weights is not None:
-                kept_weights[np.uintp(kept)] = weights[row]
-            kept += 1
-            marks &= marks - 1
+    """Copies four rows at a time, marked or not, to spare the branch. The buffers need one place to spare."""
+    for word in range(TILE // WORD):
+        left = marks[word]
+        while left:
+            for _ in range(4):
+                row = np.uintp(start + word * WORD + (lowest_bit(left) & (WORD - 1)))
+                kept_y[np.uintp(kept)] = y[row]
+                if weights is not None and kept_weights is not None:
+                    kept_weights[np.uintp(kept)] = weights[row]
+                kept += left != 0
+                left &= left - 1
     return kept

@@ -107,7 +107,7 @@ def _slope_noise(y: Floats, weights: Floats | None, table: Floats, h: float) -> 
     return math.sqrt(variance)
 
 
-@kernel()
+@kernel(inline=True)
 def _influence(
     y: Floats, weight: Floats | float, middle: float, floor: float, growth: float, ceiling: float
 ) -> Floats:

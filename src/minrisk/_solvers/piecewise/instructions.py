@@ -1,4 +1,4 @@
-"""Two processor instructions that Numba has no public name for. Importing this loads Numba."""
+"""Processor instructions that Numba has no public name for. Importing this loads Numba."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +12,14 @@ from minrisk._types import Floats
 
 def _lowest_bit(typing: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(True))
+        return builder.cttz(arguments[0], ir.IntType(1)(False))
+
+    return types.int64(types.int64), emit
+
+
+def _count_bits(typing: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
 
     return types.int64(types.int64), emit
 
@@ -29,8 +36,10 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.intp), emit
 
 
-# The position of the lowest set bit of a word that is not zero.
+# The position of the lowest set bit of a word; 64 if there is none.
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
+
+count_bits: Callable[[int], int] = intrinsic(_count_bits)
 
 # Start to load array[index] while other work goes on. An index past the end is harmless.
 prefetch: Callable[[Floats, int], None] = intrinsic(_prefetch)

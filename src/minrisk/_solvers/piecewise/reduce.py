@@ -9,7 +9,7 @@ import numpy as np
 
 from minrisk._compile import compiled
 from minrisk._data.source import Block, frozen
-from minrisk._solvers.piecewise.collapse import TILE, collapse
+from minrisk._solvers.piecewise.collapse import TILE, WORD, collapse
 from minrisk._solvers.piecewise.guess import Bracket, Sketch
 from minrisk._solvers.piecewise.kept import Kept, first_rows
 from minrisk._solvers.piecewise.problem import Problem
@@ -44,10 +44,10 @@ class _Pass(NamedTuple):
 def reduce(problem: Problem, sketch: Sketch, bracket: Bracket, cap: int) -> Reduced:
     cells = _decided_cells(problem.table, bracket)
     crowd = min(max(cap // 64, problem.rows.source.size // 64), cap // 4)
-    cells = sorted(cells + _tied_cells(sketch, cells, crowd))
+    cells += _tied_cells(sketch, cells, crowd)
     table = np.array(cells).reshape(-1, len(_Cell._fields))
     moments, kept, _ = problem.reduce(
-        functools.partial(_step, table, np.array(_gaps(cells)).reshape(-1, 2)),
+        functools.partial(_step, table),
         functools.partial(_merge, cap),
         vouch=_is_sound,
     )
@@ -79,29 +79,29 @@ def _just_past(h: float, knot: float, direction: int) -> float:
     return h + knot + direction * 4 * math.ulp(max(abs(h), abs(knot)))
 
 
-def _gaps(cells: list[_Cell]) -> list[tuple[float, float]]:
-    lows = [-_LARGEST, *(math.nextafter(cell.high, math.inf) for cell in cells)]
-    highs = [*(math.nextafter(cell.low, -math.inf) for cell in cells), _LARGEST]
-    return [(low, high) for low, high in zip(lows, highs, strict=True) if low <= high]
-
-
 def _tied_cells(sketch: Sketch, cells: list[_Cell], crowd: int) -> list[_Cell]:
     """The undecided values that more than `crowd` rows seem to share."""
-    y, repeats, tied = sketch.sample.y, max(2, int(crowd / sketch.copies)), []
-    for low, high in _gaps(cells):
-        undecided = y[(low <= y) & (y <= high)]
-        if len(undecided) > repeats:
-            undecided.sort()
-            crowded = undecided[repeats:][undecided[repeats:] == undecided[:-repeats]]
-            tied += np.unique(crowded).tolist() if len(crowded) else []
-    return [_Cell(value, value, value, False, _TIED) for value in tied]
+    y, repeats = sketch.sample.y, max(2, int(crowd / sketch.copies))
+    undecided = np.ones(len(y), dtype=bool)
+    for cell in cells:
+        undecided &= (y < cell.low) | (y > cell.high)
+    y = y[undecided]
+    if len(y) <= repeats:
+        return []
+    y = np.sort(y)
+    crowded = np.unique(y[repeats:][y[repeats:] == y[:-repeats]])
+    return [_Cell(value, value, value, False, _TIED) for value in crowded.tolist()]
 
 
-def _step(cells: Floats, gaps: Floats, block: Block) -> _Pass:
-    size, weighted = len(block.y) if len(gaps) else 0, block.weights is not None
+def _step(cells: Floats, block: Block) -> _Pass:
+    size, weighted = len(block.y) + 1, block.weights is not None
     moments, lanes = np.zeros((2, len(cells), 3)), np.zeros((len(cells), 2, TILE if weighted else 0))
-    y, weights = np.empty(size), np.empty(size) if weighted else None
-    count, sound = compiled(collapse)(block.y, block.weights, cells, gaps, moments, lanes, y, weights)
+    marks, y, weights = (
+        np.empty(TILE // WORD, dtype=np.int64),
+        np.empty(size),
+        np.empty(size) if weighted else None,
+    )
+    count, sound = compiled(collapse)(block.y, block.weights, cells, moments, marks, lanes, y, weights)
     return _Pass(moments, first_rows(y, weights, count), sound)
 
 

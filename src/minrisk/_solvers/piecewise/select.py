@@ -10,7 +10,7 @@ from minrisk._types import Floats
 from minrisk.losses._pieces import CURVATURE, END, SLOPE
 
 
-@kernel()
+@kernel(inline=True)
 def is_v_shaped(table: Floats) -> bool:
     return len(table) == 2 and table[0, CURVATURE] == 0 and table[1, CURVATURE] == 0
 
@@ -61,13 +61,13 @@ def select(
     return low if wanted else math.inf, math.inf
 
 
-@kernel()
+@kernel(inline=True)
 def _sign(table: Floats, tilt: float, below: float, above: float) -> int:
     rise, fall = -table[0, SLOPE] * below, table[1, SLOPE] * above
     return sign_of(rise - fall + tilt, abs(rise) + abs(fall))
 
 
-@kernel()
+@kernel(inline=True)
 def scattered_pivot(values: Floats, start: int, end: int, seed: int) -> tuple[float, int]:
     """The median of three scattered values, and the next seed: no order of rows is slow."""
     seed = (seed * 1103515245 + 12345) & 0x7FFFFFFF
@@ -78,7 +78,7 @@ def scattered_pivot(values: Floats, start: int, end: int, seed: int) -> tuple[fl
     return max(min(a, b), min(max(a, b), c)), seed
 
 
-@kernel()
+@kernel(inline=True)
 def _partition(
     y: Floats, weights: Floats | None, start: int, end: int, pivot: float, inclusive: bool
 ) -> tuple[int, float, float]:

@@ -9,12 +9,13 @@ from minrisk._compile import compiled, kernel, tiered
 from minrisk._data.source import Block
 from minrisk._solvers.piecewise.bisect import bisect
 from minrisk._solvers.piecewise.select import is_v_shaped, select
-from minrisk._solvers.piecewise.sums import PIECE, WEIGHT, add, collapsed_loss, piece_of, weight_of
+from minrisk._solvers.piecewise.sums import PIECE, WEIGHT, add, clip, collapsed_loss, weight_of
 from minrisk._solvers.solution import representative
 from minrisk._types import Floats
-from minrisk.losses._pieces import ANCHOR, CURVATURE, SLOPE, VALUE
+from minrisk.losses._pieces import ANCHOR, CURVATURE, END, SLOPE, START, VALUE
 
 _SMALL = 2**15
+_RUN = 32
 
 
 class Answer(NamedTuple):
@@ -79,19 +80,33 @@ def total_loss(
     y: Floats, weights: Floats | None, table: Floats, collapsed: Floats, h: float
 ) -> tuple[float, float]:
     """The sum of w L at h, and the sum of w. Short runs are summed plainly, and the runs with compensation."""
-    loss, loss_error, total, total_error = 0.0, 0.0, 0.0, 0.0
-    for start in range(0, len(y), 32):
-        run_loss, run_weight = 0.0, 0.0
-        for row in range(start, min(start + 32, len(y))):
-            piece, weight = piece_of(table, y[row], h), weight_of(weights, row)
-            u = (y[row] - h) - table[piece, ANCHOR]
-            mean_slope = table[piece, SLOPE] + table[piece, CURVATURE] / 2 * u
-            run_loss += weight * table[piece, VALUE] + weight * u * mean_slope
-            run_weight += weight
-        loss, loss_error = add(loss, loss_error, run_loss)
-        total, total_error = add(total, total_error, run_weight)
+    loss, loss_error, total, total_error, least = 0.0, 0.0, 0.0, 0.0, math.inf
+    for start in range(0, len(y), _RUN):
+        end, run = min(start + _RUN, len(y)), 0.0
+        for piece in range(len(table)):
+            run += _rise(y, weights, table, piece, h, start, end)
+            least = min(least, table[piece, VALUE])
+        weight = float(end - start) if weights is None else 0.0
+        if weights is not None:
+            for row in range(start, end):  # Not `sum`, whose order of terms changes when it is compiled.
+                weight += weights[row]
+        loss, loss_error = add(loss, loss_error, run + least * weight)
+        total, total_error = add(total, total_error, weight)
     for line in range(len(collapsed)):
         term = collapsed_loss(table, int(collapsed[line, PIECE]), collapsed[line], h)
         loss, loss_error = add(loss, loss_error, term)
         total += collapsed[line, WEIGHT]
     return loss + loss_error if math.isfinite(loss) else math.inf, total + total_error
+
+
+@kernel(inline=True)
+def _rise(
+    y: Floats, weights: Floats | None, table: Floats, piece: int, h: float, start: int, end: int
+) -> float:
+    """What the loss rises, within one piece, on the way from its lowest point to these rows."""
+    low, high, anchor = table[piece, START], table[piece, END], table[piece, ANCHOR]
+    slope, half_curvature, total = table[piece, SLOPE], table[piece, CURVATURE] / 2, 0.0
+    for row in range(np.uintp(start), np.uintp(end)):
+        u = clip(y[row] - h, low, high) - anchor
+        total += weight_of(weights, row) * u * (slope + half_curvature * u)
+    return total

@@ -6,7 +6,7 @@ import numpy as np
 
 from minrisk._compile import kernel
 from minrisk._types import Floats
-from minrisk.losses._pieces import ANCHOR, CURVATURE, SLOPE, START, VALUE
+from minrisk.losses._pieces import ANCHOR, CURVATURE, END, SLOPE, VALUE
 
 Number = TypeVar("Number", float, Floats)
 
@@ -19,7 +19,7 @@ PIECE, ORIGIN, WEIGHT, FIRST, SECOND = range(5)
 NOTHING_COLLAPSED = np.empty((0, 5))
 
 
-@kernel()
+@kernel(inline=True)
 def add(total: Number, error: Number, term: Number) -> tuple[Number, Number]:
     """Add a term to a total, and what rounding lost to its error (Knuth's two-sum)."""
     result = total + term
@@ -27,26 +27,33 @@ def add(total: Number, error: Number, term: Number) -> tuple[Number, Number]:
     return result, error + ((total - (result - taken)) + (term - taken))
 
 
-@kernel()
+@kernel(inline=True)
+def clip(value: float, low: float, high: float) -> float:
+    """Spelt so that it compiles to two instructions, which min and max do not."""
+    value = value if value > low else low
+    return value if value < high else high
+
+
+@kernel(inline=True)
 def weight_of(weights: Floats | None, row: int) -> float:
     return 1.0 if weights is None else weights[row]
 
 
-@kernel()
+@kernel(inline=True)
 def piece_of(table: Floats, y: float, h: float) -> int:
     """The piece that holds a row just right of h. The row's bends are at y - knot, as rounded."""
-    piece = 0
-    for knot in range(1, len(table)):
-        piece += y - table[knot, START] > h
+    piece = 1 if y - table[0, END] > h else 0
+    for later in range(1, len(table) - 1):
+        piece += 1 if y - table[later, END] > h else 0
     return piece
 
 
-@kernel()
+@kernel(inline=True)
 def sign_of(slope: float, magnitude: float) -> int:
     return 1 if slope > TIE * magnitude else -1 if slope < -TIE * magnitude else 0
 
 
-@kernel()
+@kernel(inline=True)
 def collapsed_slope(table: Floats, piece: int, line: Floats, h: float) -> tuple[float, float]:
     """The slope in h of the collapsed rows' total loss, and the magnitude of its terms."""
     linear = table[piece, SLOPE] * line[WEIGHT]
@@ -57,7 +64,7 @@ def collapsed_slope(table: Floats, piece: int, line: Floats, h: float) -> tuple[
     return -(linear + curved), abs(linear) + abs(curved)
 
 
-@kernel()
+@kernel(inline=True)
 def collapsed_loss(table: Floats, piece: int, line: Floats, h: float) -> float:
     """The collapsed rows' total loss at h."""
     shift = (line[ORIGIN] - h) - table[piece, ANCHOR]
