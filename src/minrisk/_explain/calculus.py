@@ -1,4 +1,4 @@
-"""Formulas and smooth losses: SymPy takes the derivative, and solves it where a closed form is within reach."""
+"""Formulas and smooth losses: SymPy takes the derivative, and solves it where a closed form is near."""
 
 import math
 from fractions import Fraction
@@ -26,7 +26,8 @@ class CalculusRecipe(NumericRecipe):
 
     def define_loss(self) -> None:
         self.sheet.say("The loss of predicting $h$ when the truth is $y$ is:")
-        self.sheet.show(self._line("L(y, h) = ", self.loss))
+        tidy = self.loss if self.loss.has(sympy.Piecewise) else sympy.factor_terms(self.loss)
+        self.sheet.show(self._line("L(y, h) = ", tidy))
 
     def define_risk(self) -> None:
         super().define_risk()
@@ -39,41 +40,47 @@ class CalculusRecipe(NumericRecipe):
         rounded = super().losses(h)
         is_rational = not self.loss.has(sympy.Function, sympy.Piecewise) and np.isfinite(rounded).all()
         if is_rational and isinstance(h, Fraction):
-            return np.broadcast_to(symbolic.evaluate(self.loss, self.sheet.y, h), rounded.shape)
+            return symbolic.at_rows(self.loss, self.sheet.y, h)
         return rounded
 
     def minimise(self) -> Number:
         sheet, slope = self.sheet, sympy.diff(self.loss, H)
-        smooth = ", wherever it has one" * slope.has(sympy.Piecewise, symbolic.sign)
-        sheet.say(f"Take the derivative of one row's loss{smooth}. That of the risk is its average:")
-        average = symbolic.separate(slope)
+        if slope == 0:
+            sheet.say("The derivative is 0 wherever there is one, so the risk changes only by jumps.")
+            return self.search()
+        where = ", wherever it has one" * slope.has(sympy.Piecewise, symbolic.sign)
+        sheet.say(f"Take the derivative of one row's loss{where}. That of the risk is its average:")
+        of_row, average = self._line("dL/dh = ", sympy.factor_terms(slope)), symbolic.separate(slope)
         if average is None:
-            sheet.show(self._line("dL/dh = ", slope), f"R'(h) = {sheet.average('dL(y_i, h)/dh')}")
+            sheet.show(of_row, f"R'(h) = {sheet.average('dL(y_i, h)/dh')}")
             return self.search()
-        sheet.show(self._line("dL/dh = ", slope), self._line("R'(h) = ", average))
-        means = {each: self._mean(each.args[0]) for each in sorted(average.atoms(symbolic.mean), key=str)}
-        if not all(math.isfinite(to_float(value)) for value in means.values()):
+        sheet.show(of_row, self._line("R'(h) = ", average))
+        means = self._work_out_means(average)
+        if means is None:
             return self.search()
-        constants = {each: _constant(value) for each, value in means.items()}
-        if means:
-            sheet.say(f"Put in the {'weighted ' * sheet.is_weighted}means of the data:")
-            sheet.show(
-                *(sheet.math(self._line("", each), " " + self.write.equals(means[each])) for each in means)
-            )
-        numeric = average.xreplace(constants)
+        numeric = average.xreplace(means)
         sheet.say("Then set the derivative to 0:")
         sheet.show(sheet.math(self._line("", numeric), " = 0"))
-        general = next(
-            (root for root in symbolic.roots(average) if self._agrees(root.xreplace(constants))), None
-        )
-        root = (
-            general.xreplace(constants)
-            if general is not None
-            else next(filter(self._agrees, symbolic.roots(numeric)), None)
-        )
-        if root is None:
-            return self.search()
-        return self._solve(root if general is None else general, root, sympy.diff(numeric, H))
+        # A formula in the means teaches more than a number, so it is tried first.
+        for equation in (average, numeric):
+            for formula in symbolic.roots(equation):
+                if self._agrees(root := formula.xreplace(means)):
+                    return self._solve(formula, root, sympy.diff(numeric, H))
+        return self.search()
+
+    def _work_out_means(self, average: Expression) -> dict[Expression, Expression] | None:
+        """The value of each mean in the derivative, unless one is not finite."""
+        sheet, wanted = self.sheet, sorted(average.atoms(symbolic.mean), key=str)
+        try:
+            means = {each: sheet.mean(symbolic.at_rows(each.args[0], sheet.y)) for each in wanted}
+        except ZeroDivisionError:
+            return None
+        if not all(math.isfinite(to_float(value)) for value in means.values()):
+            return None
+        if means:
+            sheet.say(f"Put in the {'weighted ' * sheet.is_weighted}means of the data:")
+            sheet.show(*(sheet.math(self._line("", m), f" {self.write.equals(means[m])}") for m in means))
+        return {each: _constant(value) for each, value in means.items()}
 
     def _solve(self, formula: Expression, root: Expression, second: Expression) -> Number:
         sheet, best = self.sheet, self._number(root, self.fit.value)
@@ -95,12 +102,6 @@ class CalculusRecipe(NumericRecipe):
         (low, high), value = self.fit.minimizers[0], symbolic.as_float(root)
         tolerance = _AGREEMENT * min(self.write.spread or math.inf, max(self.write.size, abs(low)))
         return bool(low == high and abs(value - low) <= tolerance + 4 * math.ulp(low))
-
-    def _mean(self, of_y: Expression) -> Number:
-        try:
-            return self.sheet.mean(symbolic.evaluate(of_y, self.sheet.y))
-        except ZeroDivisionError:
-            return math.nan
 
     def _number(self, constant: Expression, rounded: float) -> Number:
         return Fraction(constant.p, constant.q) if constant.is_Rational and self.sheet.is_exact else rounded

@@ -1,4 +1,4 @@
-"""The two derivations that every course gives: the mean from squared loss, and the median from absolute loss."""
+"""The derivations that every course gives: the mean from squared loss, the median from absolute loss."""
 
 from minrisk._explain.numerals import Number
 from minrisk._explain.piecewise import PiecewiseRecipe, Stretch

@@ -16,9 +16,7 @@ class ModeRecipe(Recipe):
         self.sheet.say("A prediction is right or wrong: $L(y, h)$ is 0 if $y = h$, and 1 if not.")
 
     def define_risk(self) -> None:
-        self.sheet.say(
-            f"The risk of $h$ is its average loss, which is the share of the {self.sheet.counted} it gets wrong:"
-        )
+        self.sheet.say(f"The risk of $h$ is the share of the {self.sheet.counted} that it gets wrong:")
         self.sheet.show(f"R(h) = {self.sheet.average('L(y_i, h)')}")
 
     def losses(self, h: Number) -> Numbers:
@@ -63,7 +61,7 @@ class MidrangeRecipe(Recipe):
         self.sheet.show("R(h) = max_i |y_i - h|")
 
     def losses(self, h: Number) -> Numbers:
-        return abs(self.sheet.y - h)
+        return np.asarray(abs(self.sheet.y - h))
 
     def combine(self, losses: Numbers, name: str) -> None:
         self.sheet.say("The risk is the largest of these:")

@@ -76,7 +76,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Equations:
-    """Displayed lines, aligned at their first relation. One that starts with + goes on with the line above."""
+    """Displayed lines, aligned at their first relation. One that starts with + continues the last."""
 
     lines: tuple[Math, ...]
 

@@ -23,7 +23,8 @@ class LineRecipe:
     def work(self, guess: tuple[float, float] | None) -> None:
         sheet, a, b = self.sheet, self.a, self.b
         sheet.heading("The least-squares line")
-        named = [] if self.fit.names[0] == "x" else [" The predictor $x$ is ", Words(self.fit.names[0]), "."]
+        name = self.fit.names[0]
+        named = () if name == "x" else (" The predictor $x$ is ", Words(name), ".")
         sheet.say(sheet.describe_rows() + ".", *named)
         sheet.heading("1. Choose a model")
         sheet.say(f"The linear model has two parameters, an intercept ${a}$ and a slope ${b}$:")
@@ -84,7 +85,7 @@ class LineRecipe:
             + write.equals(intercept),
         )
         sheet.say(
-            f"The second-derivative test: $∂²R/∂{a}² = 2$, and the determinant of all four second derivatives "
+            f"The second-derivative test: $∂²R/∂{a}² = 2$, and the determinant of the second derivatives "
             f"is ${sheet.average('u_i²', 4)} {write.equals(4 * sxx / sheet.total)}$. "
             "Both are positive, so this is a minimum, and the only one."
         )

@@ -1,4 +1,4 @@
-"""Mathematics is written once, as a terminal shows it and with h for the constant. LaTeX is derived from that."""
+"""Mathematics is written once, as a terminal shows it, with h for the constant. LaTeX follows from that."""
 
 import re
 import string
@@ -30,7 +30,7 @@ _RULES = (
     (r"\binf\b", "∞"),
     (r"\bnan\b", r"\\text{undefined}"),
     (_FRACTION, r"\\frac{\1}{\2}"),
-    (r"\((-?)([\d.]+)/([\d.]+|[nW])\)(?!²)", r"\1\\frac{\2}{\3}"),
+    (r"\((-(?=\d/[nW]))?([\d.]+)/([\d.]+|[nW])\)(?!²)", r"\1\\frac{\2}{\3}"),
     (r"(?<![\w.])(\d+)/(\d+)(?![\w.])", r"\\frac{\1}{\2}"),
     (r"(\d)e\+?(-?)0*(\d+)", r"\1 \\times 10^{\2\3}"),
     (r"\|([^|]*)\|", r"\\lvert \1\\rvert "),  # A bare bar would end a cell of a Markdown table.
@@ -53,6 +53,11 @@ def letter_for(symbol: str) -> str:
             f'not {symbol!r:.40}; for example, "theta"'
         )
     return _GREEK.get(symbol, symbol)
+
+
+def name_loss(loss: object) -> str:
+    """A loss as a title names it: "squared loss", but not "log_loss loss"."""
+    return str(loss) if str(loss).endswith("loss") else f"{loss} loss"
 
 
 def typeset(source: str, letter: str = "h") -> Math:

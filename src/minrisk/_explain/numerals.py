@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 from minrisk._display import show
@@ -15,12 +16,13 @@ Number: TypeAlias = Any  # A Fraction or an int, which are exact, or a float, wh
 
 _DIGITS = 6
 _LONGEST_DECIMAL = 14
-_LONGEST_FRACTION = (10**9, 10**4)
+# The largest denominators in a table or a formula, and in a result.
+_SHORT_FRACTION, _LONG_FRACTION = 10**4, 10**9
 
 
 @dataclass
 class Numerals:
-    """Writes numbers for data of a given size and spread: 10⁹ plus noise needs more digits than 1 plus noise."""
+    """Writes numbers for data of a given size and spread: 10⁹ plus noise needs more digits than noise."""
 
     size: float = 1.0
     spread: float = 1.0
@@ -32,6 +34,12 @@ class Numerals:
 
     def __call__(self, number: Number) -> str:
         return _as_decimal(number) or _as_fraction(number) or self.rounded(number)
+
+    def tell_apart(self, values: list[Number]) -> None:
+        """From now on, write enough digits to distinguish these distinct, increasing values."""
+        for low, high in pairwise(values):
+            self.size = max(self.size, to_float(abs(low)), to_float(abs(high)))
+            self.spread = min(self.spread or math.inf, 100 * to_float(high - low))
 
     def rounded(self, number: Number) -> str:
         value = to_float(number)
@@ -48,7 +56,7 @@ class Numerals:
         """The end of an equation: "= 80", "= 138.8", "= 59/6 ≈ 9.83333" or "≈ 1.41421"."""
         if exact := _as_decimal(number):
             return f"= {exact}"
-        if exact := _as_fraction(number):
+        if exact := _as_fraction(number, _LONG_FRACTION):
             return f"= {exact} ≈ {Numerals(self.size, self.spread).rounded(number)}"
         text = self.rounded(number)
         return f"{'=' if float(text) == number else '≈'} {text}"
@@ -79,8 +87,7 @@ def _as_decimal(number: Number) -> str | None:
     return f"{value:f}" if -7 < value.adjusted() < 15 else f"{value:e}"
 
 
-def _as_fraction(number: Number) -> str | None:
-    top, bottom = _LONGEST_FRACTION
-    if isinstance(number, float) or abs(number.numerator) >= top or number.denominator >= bottom:
+def _as_fraction(number: Number, limit: int = _SHORT_FRACTION) -> str | None:
+    if isinstance(number, float) or number.denominator >= limit or abs(number.numerator) >= limit * 10**5:
         return None
     return str(number)

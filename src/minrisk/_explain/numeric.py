@@ -38,7 +38,8 @@ class NumericRecipe(Recipe):
         """Tabulate the risk and its slope on both sides of the answer."""
         rows, loss, write = self.sheet.rows, self.fit.loss, self.write
         # A round step, small beside the gaps that valleys usually lie in.
-        step = 10 ** np.floor(np.log10(write.spread or abs(best) or 1) - 2)
+        reach = abs(rows.y - best).max() or abs(best) or 1
+        step = max(10 ** np.floor(np.log10(reach) - 2), 4 * np.spacing(abs(best)))
         h = best + step * np.array([-1.0, 0.0, 1.0])
         if loss.prediction_domain:
             h = h[loss.prediction_domain.allows(h)]
@@ -52,9 +53,10 @@ class NumericRecipe(Recipe):
         self.sheet.say("As a check, here are the risk and its slope there and a small step to each side:")
         self.sheet.table(["$h$", "$R(h)$", "slope on the left", "slope on the right"], lines)
         if len(h) == 3 and right[0] < 0 < left[2] and max(abs(left[1]), abs(right[1])) < noise:
+            rate = float(f"{(left[2] - right[0]) / (2 * step):.2g}")
             self.sheet.say(
                 "The second-derivative test: the slope rises through 0 at the rate "
-                f"$R''(h*) ≈ {(left[2] - right[0]) / (2 * step):.2g}$, which is positive, so this is a minimum."
+                f"$R''(h*) ≈ {write(rate)}$, which is positive, so this is a minimum."
             )
         elif left[h == best] < 0 < right[h == best]:
             self.sheet.say(

@@ -1,4 +1,4 @@
-"""Losses made of straight and quadratic pieces: follow the slope of R from bend to bend until its sign turns."""
+"""Losses of straight and quadratic pieces: follow the slope of R from bend to bend until its sign turns."""
 
 from fractions import Fraction
 from functools import cached_property
@@ -78,6 +78,7 @@ class PiecewiseRecipe(Recipe):
         self.differentiate()
         low, high = (self._nearest_bend(end) for end in self.fit.minimizers[0])
         stretches = self._stretches(low, high)
+        self.write.tell_apart([stretch.high for stretch in stretches if stretch.high != np.inf])
         self.tabulate(stretches)
         if len(stretches) <= len(self.bends):
             self.sheet.say(f"These are the pieces nearest the answer, of {len(self.bends) + 1:,} in all.")
@@ -158,17 +159,10 @@ class PiecewiseRecipe(Recipe):
     def _stretches(self, low: Number, high: Number) -> list[Stretch]:
         """All the stretches of R, or those around the bends `low` and `high`, between which the fit ties."""
         first, last = (int(np.searchsorted(self.bends, end)) for end in (low, high))
-        wanted = (
-            set(range(len(self.bends) + 1))
-            if len(self.bends) <= MOST_LISTED
-            else {
-                index
-                for end in (first, last)
-                for index in range(max(0, end + 1 - _NEARBY), min(end + _NEARBY, len(self.bends)) + 1)
-            }
-        )
+        reach = MOST_LISTED + 1 if len(self.bends) <= MOST_LISTED else _NEARBY
+        nearby = {end + step for end in (first, last) for step in range(1 - reach, reach + 1)}
         stretches = []
-        for index in sorted(wanted):
+        for index in sorted(index for index in nearby if 0 <= index <= len(self.bends)):
             start = self.bends[index - 1] if index else -np.inf
             end = self.bends[index] if index < len(self.bends) else np.inf
             _, c1, c2 = self._coefficients(end)

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from minrisk._display import show
+from minrisk._errors import InputError
 from minrisk._explain.document import Words
+from minrisk._explain.notation import name_loss
 from minrisk._explain.numerals import Number
 from minrisk._explain.subject import Subject
 from minrisk._explain.worksheet import MOST_LISTED, Numbers, Worksheet, listed
@@ -39,7 +41,7 @@ class Recipe(ABC):
 
     def work(self, guesses: Sequence[Number]) -> None:
         sheet = self.sheet
-        sheet.heading(f"The best constant under {self.fit.loss} loss")
+        sheet.heading(f"The best constant under {name_loss(self.fit.loss)}")
         sheet.say(sheet.describe_rows(), *self.describe_values())
         if self.subject.origin:
             sheet.say(f"Times are counted in seconds from {self.subject.show(0)}.")
@@ -78,6 +80,11 @@ class Recipe(ABC):
     def evaluate(self, h: Number, name: str) -> None:
         """Tabulate each row's error and loss at h, and work out the risk."""
         sheet, losses = self.sheet, self.losses(h)
+        if (undefined := losses != losses).any():
+            y = self.write(sheet.y[undefined][0])
+            raise InputError(
+                f"{self.fit.loss} is undefined at {self.write(h)} where y is {y}; try another guess"
+            )
         sheet.say(f"With ${name} {self.write.equals(h)}$, each row's error and loss are:")
         sheet.tabulate({"$y_i$": sheet.y, f"$y_i - {name}$": sheet.y - h, f"$L(y_i, {name})$": losses})
         self.combine(losses, f"R({self.write(h) if name == 'h' else name})")

@@ -41,7 +41,11 @@ class Subject:
         if at is not None and self.origin:
             origin, times = on_one_clock(self.origin, as_times(_listed(at), "at"), "at")
             at = times.clock.seconds(times.ticks, origin.ticks)
-        return guesses_of(at)
+        guesses = guesses_of(at)
+        for domain in (loss.prediction_domain for loss in self.losses):
+            if domain and not (allowed := domain.allows(guesses)).all():
+                raise InputError(f"at is {show(guesses[~allowed][0])}, but {domain.requirement}")
+        return guesses
 
     def restore(self, h: float) -> Any:
         if self.origin is None:

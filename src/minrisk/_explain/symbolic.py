@@ -12,6 +12,7 @@ import numpy as np
 import sympy
 from sympy.printing.str import StrPrinter
 
+from minrisk._errors import InputError
 from minrisk._explain.notation import Math
 from minrisk._explain.worksheet import Numbers
 from minrisk.losses import Formula, Loss
@@ -27,7 +28,9 @@ _MOST_NODES = 60
 _MOST_BRANCHES = 3
 _MOST_TERMS = 100
 _MOST_DEGREE = 8
-_LARGEST_NUMBER = 10**30
+_LARGEST_NUMBER = 10**40
+_LARGEST_POWER = 1000
+_MOST_BITS = 50_000
 
 _NAMED = {
     "power": "abs(y-h)^({p})",
@@ -78,12 +81,12 @@ _NUMERIC = {_Size: np.abs, sympy.exp: np.exp, sympy.log: np.log, sympy.cosh: np.
 @functools.lru_cache(maxsize=32)
 def expression_for(loss: Loss) -> Expression | None:
     """L(y, h), unless the loss is a Python function or too large to be worth writing out."""
-    if loss.name in _NAMED:
-        try:
+    try:
+        if loss.name in _NAMED:
             loss = Formula(_NAMED[loss.name].format(**{k: spell(v) for k, v in asdict(loss).items()}))
-        except ValueError:  # Its numbers are beyond a formula's limits.
-            return None
-    return _convert(loss.tree) if isinstance(loss, Formula) and _is_modest(loss.tree) else None
+        return _convert(loss.tree) if isinstance(loss, Formula) and _is_modest(loss.tree) else None
+    except (InputError, OverflowError):  # Its numbers are beyond a formula's limits, or beyond ours.
+        return None
 
 
 def _is_modest(tree: Node) -> bool:
@@ -94,16 +97,24 @@ def _is_modest(tree: Node) -> bool:
         len(nodes) <= _MOST_NODES
         and len(branches) <= _MOST_BRANCHES
         and not any(part in branches for test in tests for part in test.walk())
-        and all(max(abs(n.number.numerator), n.number.denominator) < _LARGEST_NUMBER for n in nodes)
     )
 
 
 def _convert(node: Node) -> Expression:
-    if not node.args:
-        return Y if node.op == "y" else H if node.op == "h" else sympy.Rational(node.number)
-    if node.op == "^" and not node.variables and node.args[1].op != "number":
-        return sympy.Pow(*map(_convert, node.args), evaluate=False)
-    return _OPERATIONS[node.op](*map(_convert, node.args))
+    if node.op in ("y", "h"):
+        return Y if node.op == "y" else H
+    args = [_convert(arg) for arg in node.args]
+    # SymPy works out powers at once and in full, and takes exp(k log(x)) for one.
+    if node.op == "^" or (node.op == "exp" and args[0].has(sympy.log)):
+        _require_below(args[-1], _LARGEST_POWER)
+    expression = _OPERATIONS[node.op](*args) if args else sympy.Rational(node.number)
+    _require_below(expression, _LARGEST_NUMBER)
+    return expression
+
+
+def _require_below(expression: Expression, limit: int) -> None:
+    if any(max(abs(number.p), number.q) > limit for number in expression.atoms(sympy.Rational)):
+        raise OverflowError
 
 
 def separate(slope: Expression) -> Expression | None:
@@ -158,14 +169,26 @@ def roots(slope: Expression) -> list[Expression]:
     return [inverse.subs(unknown, zero) for zero in zeros]
 
 
-def evaluate(expression: Expression, y: Numbers, h: Any = None) -> Any:
-    """An expression without branches at each y. Fractions stay exact through + - × / and whole powers."""
+def at_rows(expression: Expression, y: Numbers, h: Any = 0) -> Numbers:
+    """An expression without branches at each y: in fractions, if y is and their sum will stay short."""
+    if y.dtype == object and _expanded_terms(expression) <= _MOST_TERMS:
+        values = np.broadcast_to(_evaluate(expression, y, h), y.shape)
+        if values.dtype != object or _bits_below(values) < _MOST_BITS:
+            return values
+    return np.broadcast_to(_evaluate(expression, y.astype(float), float(h)), y.shape)
+
+
+def _bits_below(values: Numbers) -> int:
+    return sum(bottom.bit_length() for bottom in {getattr(value, "denominator", 1) for value in values})
+
+
+def _evaluate(expression: Expression, y: Numbers, h: Any) -> Any:
     if expression in (Y, H):
         return y if expression == Y else h
     if expression.is_number:
         is_exact = expression.is_Rational and y.dtype == object
         return Fraction(expression.p, expression.q) if is_exact else as_float(expression)
-    args = [evaluate(arg, y, h) for arg in expression.args]
+    args = [_evaluate(arg, y, h) for arg in expression.args]
     if expression.is_Add or expression.is_Mul:
         return functools.reduce(operator.add if expression.is_Add else operator.mul, args)
     if expression.is_Pow and expression.exp.is_Integer and abs(expression.exp) <= _MOST_DEGREE:

@@ -10,7 +10,6 @@ import numpy as np
 from minrisk._explain.subject import subject_of
 from minrisk._models.constant import fit_constant
 from minrisk._types import Data, Floats, NanPolicy
-from minrisk.losses import Loss
 from minrisk.losses._parse import LossLike
 from minrisk.plot._marks import MANY_ROWS, bulk, label_times, name_estimate, name_set, padded
 from minrisk.plot._style import GREY, INK, axes_or_new, finish, line_styles, name_of
@@ -63,7 +62,7 @@ def _bin_edges(y: Floats) -> Floats:
     count = int(np.clip(2 * np.sqrt(len(y)), 10, 60))
     if high - low < 1e6 and (y == np.rint(y)).all():  # Each bin must hold equally many whole numbers.
         width = np.ceil((high - low + 1) / count)
-        return np.floor(low) - 0.5 + width * np.arange((np.ceil(high) - np.floor(low)) // width + 2)
+        return np.arange(np.floor(low), np.ceil(high) + width + 1, width) - 0.5
     return np.linspace(*padded([low, high], 0.01), count + 1)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from minrisk._display import show
 from minrisk._errors import NoMinimumError
-from minrisk._explain.notation import letter_for
+from minrisk._explain.notation import letter_for, name_loss
 from minrisk._explain.subject import one_loss, subject_of
 from minrisk._models.constant import ConstantFit, fit_constant
 from minrisk._models.risk import risk, risk_slope
@@ -54,8 +54,10 @@ class _Curve:
             self.ends = np.empty(0)  # The curve is still worth a look: it shows why.
         else:
             self.ends = np.ravel(self.fit.minimizers[:MANY_ROWS])
-        room = 0.35 if np.isinf(self.ends).any() else 0.15
-        self.limits = padded([*bulk(self.rows.y), *self.ends, *self.guesses], room)
+        low, high = bulk(self.rows.y)
+        # A minimiser beyond the data needs room to show the risk rising again, or staying flat.
+        room = 0.35 if ((self.ends < low) | (self.ends > high)).any() else 0.15
+        self.limits = padded([low, high, *self.ends, *self.guesses], room)
 
     def bends(self) -> Floats:
         """Where the formula for R changes, if that is in few enough places to see."""
@@ -74,7 +76,9 @@ class _Curve:
             values, copies = np.unique(self.rows.y, return_counts=True)
             corners = values[np.argsort(-copies)[:MANY_ROWS]]
             corners = np.concatenate([corners, *(np.nextafter(corners, end) for end in self.limits)])
-        return np.unique(np.concatenate([even, corners, self.ends[np.isfinite(self.ends)]]))
+        h = np.unique(np.concatenate([even, corners, self.ends[np.isfinite(self.ends)]]))
+        allowed = self.loss.prediction_domain
+        return h if allowed is None else h[allowed.allows(h)]
 
     def risk(self, h: Floats) -> Floats:
         return _finite(risk(self.rows.y, self.loss, at=h, weights=self.rows.weights))
@@ -112,13 +116,14 @@ class _Curve:
     def finish(self, ax: Axes, title: str, name: str, y_label: str) -> Axes:
         mark_data(ax, self.rows, self.limits)
         title += " (it has no minimum)" * (self.answer and self.fit is None)
-        x_label = f"prediction {self.letter}{f' of {name}' * (name != 'y')}"
+        x_label = f"prediction {self.letter}{f' ({name})' * (name != 'y')}"
         label_times(ax.xaxis, self.subject)
         return finish(ax, title, x_label, y_label)
 
 
 def _finite(values: Floats) -> Floats:
-    return np.where(np.isfinite(values), values, np.nan)
+    """With gaps where a value is undefined, or too large for axes to hold."""
+    return np.where(abs(values) < 1e305, values, np.nan)
 
 
 def _view(values: Floats, wanted: Floats) -> tuple[float, float]:
@@ -145,9 +150,9 @@ def risk_curve(
 ) -> Axes:
     """The risk R(h) of every constant h, with the data, the bends and the whole minimiser set."""
     curve, ax = _Curve(y, loss, at, answer, symbol, weights, nan_policy), axes_or_new(ax)
-    curve.draw_risk(ax, "_risk", headroom=0.08)
+    curve.draw_risk(ax, "_risk", headroom=0.08 if curve.loss.convex else 0.4)
     return curve.finish(
-        ax, f"Risk under {curve.loss} loss", name_of(y, name), f"average loss R({curve.letter})"
+        ax, f"Risk under {name_loss(curve.loss)}", name_of(y, name), f"average loss R({curve.letter})"
     )
 
 
@@ -171,7 +176,7 @@ def row_losses(
     drawn = "" if len(chosen) == len(curve.rows.y) else f" ({len(chosen)} of {len(curve.rows.y):,} rows)"
     lines[0].set_label(f"one row's loss{drawn}")
     curve.draw_risk(ax, f"the risk, R({curve.letter})", headroom=0.7, floor=0)
-    return curve.finish(ax, f"Each row's {curve.loss} loss, and the risk", name_of(y, name), "loss")
+    return curve.finish(ax, f"Each row's {name_loss(curve.loss)}, and the risk", name_of(y, name), "loss")
 
 
 def slope(
@@ -203,5 +208,5 @@ def slope(
         curve.mark_guess(ax, guess, sides, f"slope {values} at {curve.subject.show(guess)}")
     if curve.fit and answer:
         curve.mark_answer(ax, 0)
-    title = f"Slope of the risk under {curve.loss} loss"
+    title = f"Slope of the risk under {name_loss(curve.loss)}"
     return curve.finish(ax, title, name_of(y, name), f"slope R′({curve.letter})")

@@ -34,7 +34,7 @@ def groups(
     nan_policy: NanPolicy = "raise",
     ax: Axes | None = None,
 ) -> Axes:
-    """Each group's best constant under each loss, with a bar where values tie. Of many groups, the largest."""
+    """Each group's best constant under each loss, with a bar where values tie. Of many, the 20 largest."""
     subject = subject_of(y, loss, weights, nan_policy)
     fits = fit_groups(
         subject.column, by, subject.losses, min_rows=min_rows, weights=weights, nan_policy=nan_policy

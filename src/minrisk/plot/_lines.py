@@ -9,6 +9,7 @@ import numpy as np
 
 from minrisk._data.columns import as_column, read
 from minrisk._display import show
+from minrisk._explain.notation import name_loss
 from minrisk._explain.subject import line_guess, one_loss, points_of
 from minrisk._models.linear import LinearFit, fit_linear
 from minrisk._types import Data, Floats, NanPolicy
@@ -81,5 +82,5 @@ def residuals(
     ax = axes_or_new(ax)
     _scatter(ax, predictions[used], errors[used], None if masses is None else masses[used], BLUE)
     ax.axhline(0, color=INK, linewidth=1.2)
-    title = f"Residuals under {fit.loss} loss"
+    title = f"Residuals under {name_loss(fit.loss)}"
     return finish(ax, title, f"predicted {name_of(y, name)}", "error: actual − predicted")

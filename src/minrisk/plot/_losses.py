@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from minrisk._display import show
-from minrisk._explain.notation import letter_for
-from minrisk._explain.subject import guesses_of
-from minrisk.losses import Loss, as_loss
+from minrisk._explain.notation import letter_for, name_loss
+from minrisk._explain.subject import subject_of
+from minrisk.losses import Loss
 from minrisk.losses._parse import LossLike
 from minrisk.plot._style import GREY, axes_or_new, finish, line_styles
 
@@ -29,13 +29,13 @@ def loss_shapes(
     ax: Axes | None = None,
 ) -> Axes:
     """What one row pays for each error, under each loss. The truth, `y`, matters only to some losses."""
-    losses = [as_loss(each) for each in (loss if isinstance(loss, list | tuple) else [loss])]
-    letter, truth, ax = letter_for(symbol), float(guesses_of([y])[0]), axes_or_new(ax)
+    losses = subject_of([y], loss, None, "raise").losses
+    letter, truth, ax = letter_for(symbol), float(y), axes_or_new(ax)
     errors = np.arange(-200, 201) / 200 * max(map(_reach, losses), default=1)
     for each, style in zip(losses, line_styles(), strict=False):
-        ax.plot(errors, each(truth, truth - errors), label=f"{each} loss".lstrip("_"), **style)
+        ax.plot(errors, each(truth, truth - errors), label=name_loss(each).lstrip("_"), **style)
     ax.axvline(0, color=GREY, linewidth=1, zorder=0)
-    needs_y = any(each.domain or not (each.pieces or each.name in _SCALED) for each in losses)
+    needs_y = any(not each.of_error for each in losses)
     title = "What an error costs" + f" when y = {show(truth)}" * needs_y
     return finish(ax, title, f"← too high        error y − {letter}        too low →", "loss")
 

@@ -65,7 +65,7 @@ def dot_areas(weights: Floats | None, area: float) -> Floats | float:
     if weights is None:
         return area
     shares = weights / weights.max()
-    return area * np.clip(shares / shares.mean(), 0.15, 6)
+    return np.asarray(area * np.clip(shares / shares.mean(), 0.15, 6))
 
 
 def mark_data(ax: Axes, rows: Block, limits: tuple[float, float]) -> None:

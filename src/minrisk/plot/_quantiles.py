@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import minrisk
 from minrisk._errors import InputError, suggest
+from minrisk._evaluate.interval import confidence_interval
 from minrisk._models.linear import fit_linear
 from minrisk._types import Data, NanPolicy
 from minrisk.losses import Pinball, Squared
@@ -42,9 +42,7 @@ def quantile_path(
     losses = sorted(map(Pinball, quantiles), key=lambda loss: loss.q)
     if not losses:
         raise InputError("quantiles is empty; give levels between 0 and 1, such as [0.1, 0.5, 0.9]")
-    shared: dict[str, Any] = {"weights": weights, "nan_policy": nan_policy}
-    if np.size(categorical):
-        shared["categorical"] = categorical
+    shared = {"categorical": categorical, "weights": weights, "nan_policy": nan_policy}
     least_squares, *fits = fit_linear(X, y, [Squared(), *losses], **shared)
     terms = ["intercept", *least_squares.names]
     term = terms[1] if term is None else term
@@ -57,9 +55,7 @@ def quantile_path(
     ax.plot(q, path, "o-", color=BLUE, linewidth=LINE_WIDTH, label="pinball loss")
     ax.axhline(reference, color=RED, linestyle="--", linewidth=2, label="squared loss")
     if level is not None:
-        intervals = [
-            minrisk.confidence_interval(y, each, X=X, level=level, seed=seed, **shared) for each in losses
-        ]
+        intervals = confidence_interval(y, losses, X=X, level=level, seed=seed, **shared)
         band = np.array([[each.low[place], each.high[place]] for each in intervals])
         ax.set_ylim(padded([*band.ravel(), *path, reference], 0.08))
         low, high = np.clip(band, *ax.get_ylim()).T  # An infinite end runs off the picture.

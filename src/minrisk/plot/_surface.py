@@ -9,7 +9,7 @@ import numpy as np
 from minrisk._display import show
 from minrisk._errors import InputError
 from minrisk._explain.line import parameter_names
-from minrisk._explain.notation import letter_for
+from minrisk._explain.notation import letter_for, name_loss
 from minrisk._explain.subject import line_guess, one_loss, points_of
 from minrisk._models.linear import fit_linear
 from minrisk._models.risk import mean_loss, risk
@@ -48,8 +48,10 @@ class _Surface:
             self.lift, self.tilt = growth * self.lift, growth * self.tilt
 
     def mesh(self, *, follow_valley: bool) -> tuple[Floats, Floats, Floats]:
-        """Intercepts, slopes and risks: over a rectangle, or a slanted strip that resolves a narrow valley."""
-        steps = np.linspace(-1, 1, 61 if len(self.points.y) <= 10 * MANY_ROWS else 25)
+        """Intercepts, slopes and risks: over a rectangle, or a slanted strip along a narrow valley."""
+        steps = np.linspace(
+            -1, 1, 61 if len(self.points.y) <= 10 * MANY_ROWS else 41 if self.fit.loss.pieces else 21
+        )
         across, along = np.meshgrid(steps, steps)
         slopes = self.best[1] + self.tilt * along
         if follow_valley:
@@ -85,7 +87,7 @@ class _Surface:
         ]
 
     def finish(self, ax: Axes, legend: str) -> Axes:
-        title = f"Risk of a line under {self.fit.loss} loss"
+        title = f"Risk of a line under {name_loss(self.fit.loss)}"
         title += f" ({self.fit.link} link)" * (self.fit.link != "identity")
         return finish(ax, title, f"intercept {self.names[0]}", f"slope {self.names[1]}", legend)
 
@@ -144,7 +146,7 @@ def loss_contours(
         top = np.nanmax(risks)
     levels = np.unique(least + (top - least) * np.linspace(0.12, 0.98, len(_LEVEL_COLOURS)) ** 2)
     contours = ax.contour(intercepts, slopes, risks, levels, colors=_LEVEL_COLOURS, linewidths=1.8)
-    ax.use_sticky_edges = False
+    ax.set_ylim(slopes.min(), slopes.max() + 0.15 * np.ptp(slopes))  # Room for the legend.
     bar = ax.figure.colorbar(contours, ax=ax, format="%.4g")
     bar.set_label("risk R", fontsize=MEDIUM)
     bar.ax.tick_params(labelsize=SMALL)
