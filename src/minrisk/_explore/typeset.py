@@ -1,0 +1,24 @@
+"""A derivation as HTML. Browsers typeset MathML themselves, so no script or font has to be fetched."""
+
+from typing import Any
+
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from minrisk._explain import Explanation
+
+
+def _mathml(latex: str, options: dict[str, Any]) -> str:
+    # latex2mathml knows `aligned` by its other name.
+    latex = latex.replace("{aligned}", "{align*}")
+    return convert(latex, display="block" if options["display_mode"] else "inline")
+
+
+_MARKDOWN = MarkdownIt("zero").enable(["escape", "heading", "table"]).use(dollarmath_plugin, renderer=_mathml)
+
+
+def to_html(explanation: Explanation) -> str:
+    """Only headings, tables and mathematics are markup; the rest is text."""
+    html: str = _MARKDOWN.render(explanation.to_markdown())
+    return html
