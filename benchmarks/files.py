@@ -31,6 +31,7 @@ print([float(y.mean()), float(y.var(ddof=0)), float(y.median())])
 DUCKDB = """
 import sys, duckdb
 path, y = sys.argv[1:]
+duckdb.execute("SET enable_progress_bar = false")
 print(list(duckdb.sql(f"SELECT avg({y}), var_pop({y}), median({y}) FROM '{path}'").fetchall()[0]))
 """
 

@@ -20,6 +20,7 @@ from minrisk._data.files import (
     typed_table,
 )
 from minrisk._data.files.cells import is_value
+from minrisk._data.files.numerals import read_numeral
 from minrisk._errors import InputError, suggest
 
 
@@ -146,8 +147,9 @@ def _only_column(table: Table, others: Sequence[str], options: ReadOptions, labe
     free = sorted(set(range(len(table.names))) - set(map(table.find, others)))
     free = [column for column in free if any(table.sample(column))] or free
     # One number is enough, or a column of typos would lose to the row numbers beside it.
-    valued = [column for column in free if any(map(is_value, table.sample(column)))]
-    choices = free if labels or not valued else valued
+    numeric = [column for column in free if any(map(read_numeral, table.sample(column)))]
+    dated = [column for column in free if any(map(is_value, table.sample(column)))]
+    choices = free if labels else numeric or dated or free
     if len(choices) != 1:
         names = [table.names[column] for column in choices] or table.names
         advice = "" if table.has_header else " If each line is one number, add --decimal , or --decimal ."

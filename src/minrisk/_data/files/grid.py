@@ -36,10 +36,15 @@ class GridTable(Table):
         labels = [len(row[0]) for row in self.head if filled(row) > 1]
         # In a table of one column, a sentence may well be a bad cell.
         self._longest_label = max(labels, default=sys.maxsize)
-        self._totals_are_data = any(map(is_total, self.head[:-1]))
+        totals = list(filter(is_total, [row for row in self.head if filled(row) > 1][:-1]))
+        self._totals_are_data = bool(totals)
+        if totals:
+            self._note(f"Rows such as {quoted(next(filter(None, totals[0])))} in {source} were read as data.")
         if layout.header_row != 1:
-            found = f"row {layout.header_row}" if self.has_header else "no row"
-            self.header_advice = f" Names were found in {found}; if they are elsewhere, add --header-row ROW."
+            found = (
+                f"The names are from row {layout.header_row}" if self.has_header else "No header was found"
+            )
+            self.header_advice = f" {found}; to choose one, add --header-row ROW."
         above = list(enumerate(head[: layout.first_row - 1], 1))
         self._leave_out(above[: max(layout.header_row - 1, 0)], "above the header")
         self._leave_out(above[layout.header_row :], "above the data")
@@ -59,6 +64,8 @@ class GridTable(Table):
         return next(islice(self._data(), position, None))[0]
 
     def first_row_advice(self, position: int) -> str:
+        if position or not self.has_header:
+            return self.header_advice * (not self.has_header)
         row = self.row_number(position)
         return (
             f" If the header has several rows, add --first-row {row + 1} to start the data below this one,"

@@ -20,7 +20,9 @@ _NOTE = re.compile(r"[*©†]+\s*[^\W\d]|[-_=]{4,}$|[(\[]?\w\w?[)\]] \w|[^\d:]{2
 _RULE = re.compile(r"[-=:]{3,}")
 _BRACKETED = re.compile(r"\[\D.*\]|\(\D.*\)")
 _YEAR = re.compile(r"(19|20)\d\d")
-_TOTAL = re.compile(r"(?i)((grand )?totals?|totale|totaal|sum|summe|(ins)?gesamt|average|合计|合計|итого):?")
+_TOTAL = re.compile(
+    r"(?i)((grand )?totals?|totale|totaal|sum$|summe|(ins)?gesamt|average$|合计|合計|итого)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def reach(row: Row) -> int:
 
 
 def is_total(row: Row) -> bool:
-    return filled(row) > 1 and bool(_TOTAL.fullmatch(next(filter(None, row))))
+    return filled(row) > 1 and bool(_TOTAL.match(next(filter(None, row))))
 
 
 def is_note(row: Row, longest_label: int, *, set_apart: bool) -> bool:
@@ -127,9 +129,11 @@ class _Shape:
         ranks = {}
         for number, row in enumerate(self._rows[:HEADER_WITHIN], 1):
             named = len(keys.intersection(map(name_key, row)))
-            leads = number == self.start and any(map(self._is_word, row))
-            if named and filled(row) >= self._least and (leads or self.is_heading(row)):
+            leads = number == self.start and (any(map(self._is_word, row)) or not row[0])
+            if named and reach(row) >= self._least and (leads or self.is_heading(row)):
                 ranks[number] = (named, filled(row), -number)
+            elif self._is_data(row) and any(2 * cells >= self._width for _, cells, _ in ranks.values()):
+                break  # The same names further down head another table.
         if ranks:
             return max(ranks, key=ranks.__getitem__)
         return self.start if self.is_heading(self.row(self.start)) else 0
@@ -167,11 +171,16 @@ class _Shape:
             blocks = [n for n in words if n - 1 not in words]
             return blocks[-1] if blocks else data
         for number, row in top:
-            if filled(row) >= max(self._least, self._width * 0.6) and reach(row) >= min(edge, self._width):
-                return number
-            if filled(row) > 1 and self._valued and not any(map(self._is_word, row)):
+            full = filled(row) >= max(self._least, self._width * 0.6)
+            unnamed_index = reach(row) == edge == 2
+            if reach(row) >= min(edge, self._width) and (full or unnamed_index):
+                while self._is_data(self.row(number)) and self._is_data(self.row(number - 1)):
+                    number -= 1  # With no header, the first rows of data may have gaps.
                 return number
         return next(number for number, row in enumerate(self._rows, 1) if any(row))
+
+    def _is_data(self, row: Row) -> bool:
+        return any(map(is_value, self._over_values(row))) and not self.is_heading(row)
 
     def _over_values(self, row: Row) -> list[str]:
         return [row[column] for column in self._valued if column < len(row) and row[column]]

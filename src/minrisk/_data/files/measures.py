@@ -172,8 +172,8 @@ class MeasureReader:
             word = self._text.labels[code]
             advice = f"Correct it, or add --missing={quoted(word)} if it stands for a missing value."
             advice += self._advice
-            if (position := self._position(code)) < 3 and self._table.has_header and not word[0].isdigit():
-                advice += self._table.first_row_advice(position)
+            if not word[0].isdigit():
+                advice += self._table.first_row_advice(self._position(code))
             self._refuse(code, f"which is not {kind}. {advice}")
         return parsed
 

@@ -55,6 +55,9 @@ def find_separator(lines: Sequence[str], options: ReadOptions) -> str:
     if any(scores.values()):
         return max(scores, key=scores.__getitem__)
     spaced = [line.split() for line in lines]
+    titled = len(spaced) > 1 and len(spaced[0]) == 1
+    if spaced and all(len(row) == 2 and is_value(row[0]) and not is_value(row[1]) for row in spaced[titled:]):
+        return ONE_COLUMN  # In 1.2 million, the word must not pass for a column.
     regular = Counter(len(row) for row in spaced if len(row) > 1 and any(map(is_value, row)))
     return " " if 2 * max(regular.values(), default=0) >= len(lines) else ONE_COLUMN
 

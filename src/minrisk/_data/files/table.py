@@ -61,7 +61,7 @@ class Table(ABC):
         return f"column {self.names[column]!r}, row {self.row_number(position)} of {self.source}"
 
     def first_row_advice(self, position: int) -> str:
-        """Said of a word in one of the first rows of data, where that row may belong to the header."""
+        """Said of a word among numbers, if its row may belong to the header."""
         return ""
 
     @cached_property

@@ -42,12 +42,13 @@ def typed_table(words: Sequence[str], options: ReadOptions, source: str = "the l
         for cell in re.split(r"[;\t\r\n]|,\s|,$", tidy(word).strip("[]"))
         for part in ([cell] if _is_one_value(tidy(cell)) else cell.split())
     ]
+    lists = any(part.count(",") > 1 and not read_numeral(part) for part in parts)  # Commas surely separate.
     values = []
     for part in filter(None, map(tidy, parts)):
         numeral = read_numeral(part) if "," in part else None
         if numeral and (numeral.value(options.decimal) is not None if options.decimal else numeral.unit):
             values.append(part)
-        elif numeral and not options.decimal and (len(parts) > 1 or _looks_grouped(part)):
+        elif numeral and not options.decimal and ((len(parts) > 1 and not lists) or _looks_grouped(part)):
             raise InputError(
                 f"{part!r} in {source} could be one number or several. Put spaces between the numbers,"
                 " and add --decimal , if a comma is the decimal mark or --decimal . if it marks thousands."
