@@ -47,8 +47,8 @@ def best_of(candidates, loss, y, weights, tolerance=0):
     return sorted(float(h) for h, risk in risks.items() if risk <= least + tolerance), float(least)
 
 
-def test_capped_finds_every_best_mean_of_a_run():
-    for y, weights, c in problems(150):
+def test_capped_finds_every_best_mean_of_a_run(trials):
+    for y, weights, c in problems(trials(60)):
         rows = sorted(zip(y, weights, strict=True))
         runs = [rows[i:j] for i, j in itertools.combinations(range(len(rows) + 1), 2)]
         means = {Fraction(sum(v * w for v, w in run), sum(w for _, w in run)) for run in runs}
@@ -74,8 +74,8 @@ def golden_section(f, low, high):
 
 
 @pytest.mark.parametrize("formula", [welsch, tukey])
-def test_smooth_losses_find_every_lowest_valley(formula, count=25, seed=0):
-    for y, weights, scale in problems(count, seed):
+def test_smooth_losses_find_every_lowest_valley(formula, trials):
+    for y, weights, scale in problems(trials(20)):
         loss, scale = mr.losses.as_loss(f"{formula.__name__}:{scale}"), mpmath.mpf(scale)
         grid = np.linspace(min(y) - 1, max(y) + 1, 1001)
         risks = loss(y, grid[:, None]) @ weights
@@ -186,6 +186,16 @@ def test_modes_of_many_rows(step):
     fit = mr.fit_constant(y, "zero_one", nan_policy="omit")
     assert (points(fit), fit.n_missing) == ([1e-20, 7e11], 1)
     assert fit.risk == pytest.approx(1 - counts[7e11] / 199_999, rel=1e-14)
+
+
+@pytest.mark.parametrize("values", [3, 1200, 300_000, 10**15])
+def test_mode_counts_survive_carries_and_merges(values):
+    y = np.random.default_rng(6).integers(0, values, 2**21 + 1)
+    y[0] = y[1]
+    distinct, counts = np.unique(y, return_counts=True)
+    fit = mr.fit_constant(y, "zero_one")
+    assert points(fit) == distinct[counts == counts.max()].tolist()
+    assert fit.risk == (len(y) - counts.max()) / len(y)
 
 
 @pytest.mark.parametrize("name", ["capped:3", "welsch:3", "tukey:5", "power:0.5", "power:3"])

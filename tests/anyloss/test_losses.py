@@ -129,8 +129,8 @@ def random_formula(rng, depth):
     return rng.choice([*forms, f"({a} if {b} {comparison} {c} else {b})"])
 
 
-def test_random_text_is_a_loss_or_an_input_error(count=1500, seed=0):
-    rng, read = random.Random(seed), 0
+def test_random_text_is_a_loss_or_an_input_error(trials):
+    rng, read, count = random.Random(0), 0, trials(1500)
     for _ in range(count):
         text = random_formula(rng, 3)
         if rng.random() < 0.5:
@@ -152,9 +152,9 @@ def test_random_text_is_a_loss_or_an_input_error(count=1500, seed=0):
     assert read > count / 4
 
 
-def test_no_grid_point_beats_the_fit_of_a_random_formula(count=60, seed=0):
-    rng, grid = random.Random(seed), np.linspace(-20, 20, 801)
-    for _ in range(count):
+def test_no_grid_point_beats_the_fit_of_a_random_formula(trials):
+    rng, grid = random.Random(0), np.linspace(-20, 20, 801)
+    for _ in range(trials(60)):
         text, y = random_formula(rng, 3), [rng.randint(-4, 9) for _ in range(rng.randint(1, 5))]
         try:
             fit = mr.fit_constant(y, text)

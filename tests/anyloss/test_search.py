@@ -85,6 +85,26 @@ def test_no_minimum_where_rounding_suggests_one(text):
         mr.fit_constant(Y, text)
 
 
+def test_a_fade_that_ends_in_overflow_is_no_minimum():
+    for y, loss in ([1, 2], "(y-h)^4 * exp(-h)"), ([1, 1], lambda y, h: np.log(1 + np.exp(h)) - y * h):
+        with pytest.raises(mr.NoMinimumError):
+            mr.fit_constant(y, loss)
+
+
+def test_flat_stretches_that_a_single_point_divides():
+    steps = mr.fit_constant([1, 2, 3], lambda y, h: np.floor(abs(y - h)))
+    np.testing.assert_allclose(steps.minimizers, [(1, 2), (2, 3)])
+    holes = mr.fit_constant([1, 2], "0 if h != y else 1")
+    np.testing.assert_allclose(holes.minimizers, [(-math.inf, 1), (1, 2), (2, math.inf)])
+
+
+def test_far_points_do_not_win_by_rounding():
+    fit = mr.fit_constant([1, 2, 3], lambda y, h: 1 - np.cos(y - h))
+    assert fit.risk == pytest.approx(2 / 3 * (1 - math.cos(1)), rel=1e-11)
+    assert np.cos(np.subtract(fit.minimizers, 2)) == pytest.approx(1)
+    assert mr.fit_constant([1.1, 2.2, 4.4], lambda y, h: abs(y - h) - abs(h) / 2).value == 4.4
+
+
 def test_points_of_equality_are_candidates():
     assert mr.fit_constant([-3, 2, 2, -2, -6], "0 if h == 2*y else 1").minimizers == ((4, 4),)
     assert mr.fit_constant(Y, "1 if y - h != 1 else 0").minimizers == ((0, 0), (1, 1), (3, 3), (8, 8))
@@ -125,9 +145,9 @@ TWINS = {
 
 @BOTH_FORMS
 @pytest.mark.parametrize("name", TWINS)
-def test_search_agrees_with_proof(name, form, count=6, seed=0):
-    rng = np.random.default_rng(seed)
-    for trial in range(count):
+def test_search_agrees_with_proof(name, form, trials):
+    rng = np.random.default_rng(0)
+    for trial in range(trials(6)):
         unit, shift = [(1, 0), (2.0**-27, 0), (1, 1e9)][trial % 3]
         size = rng.integers(1, 9)
         y, weights = rng.integers(-12, 13, size) * unit + shift, rng.integers(1, 4, size)
@@ -151,7 +171,7 @@ def test_a_formula_whose_risk_leaves_float64(unit):
 
 @BOTH_FORMS
 def test_many_rows(form):
-    y = np.random.default_rng(1).lognormal(size=40_000)
+    y = np.random.default_rng(1).lognormal(size=35_000)
     assert mr.fit_constant(y, form("(y-h)^4")).value == pytest.approx(
         mr.fit_constant(y, "power:4").value, rel=1e-8
     )

@@ -1,5 +1,6 @@
-"""The distinct values of y in order, each with its total weight: all that a constant model needs of the rows."""
+"""The distinct values of y in order, each with its total weight: all that a constant depends on."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from minrisk._data.rows import Rows
 from minrisk._errors import InputError
 from minrisk._solvers.piecewise.sums import add
+from minrisk._threads import parallel_map, thread_count
 from minrisk._types import Floats, Integers
 from minrisk.losses import Loss
 
@@ -18,7 +20,7 @@ class Distinct(NamedTuple):
     @classmethod
     def of(cls, y: Floats, weights: Floats | None) -> "Distinct":
         if weights is None:
-            y = np.sort(y)
+            y = _sorted(y)
         else:
             order = np.argsort(y)
             y, weights = y[order], weights[order]
@@ -27,6 +29,10 @@ class Distinct(NamedTuple):
         starts = np.flatnonzero(is_first)
         totals = starts[1:] - starts[:-1] if weights is None else np.add.reduceat(weights, starts[:-1])
         return cls(y[starts[:-1]] + 0.0, totals.astype(np.float64, copy=False))
+
+    @classmethod
+    def combine(cls, tables: Sequence["Distinct"]) -> "Distinct":
+        return cls.of(*map(np.concatenate, zip(*tables, strict=True)))
 
     @classmethod
     def gather(cls, rows: Rows, loss: Loss) -> "Distinct":
@@ -46,6 +52,15 @@ class Distinct(NamedTuple):
     def risk(self, loss: Loss, h: float) -> float:
         with np.errstate(over="ignore"):
             return float((self.weights * loss(self.values, h)).sum() / self.weights.sum())
+
+
+def _sorted(y: Floats) -> Floats:
+    if len(y) < 2**21 or thread_count() == 1:
+        return np.sort(y)
+    half = len(y) // 2
+    y = np.partition(y, half)
+    parallel_map(np.ndarray.sort, [y[:half], y[half:]])
+    return y
 
 
 class RunningSum:

@@ -30,7 +30,7 @@ def halfway(a: Floats, b: Floats) -> Floats:
 def boundary(
     holds: Callable[[Floats, Integers], Flags], inside: Floats, outside: Floats
 ) -> tuple[Floats, Floats]:
-    """Neighbouring floats across which a test turns false. It is given points, and their brackets' indices."""
+    """Neighbouring floats across which a test turns false. It gets points, and their brackets' indices."""
     inside, outside = inside.copy(), outside.copy()
     point = np.nextafter(inside, outside)  # Many boundaries are right here.
     while len(active := np.flatnonzero((point != inside) & (point != outside))):
@@ -43,7 +43,7 @@ def boundary(
 def roots(
     f: Callable[[Floats], Floats], low: Floats, high: Floats, at_low: Floats, at_high: Floats
 ) -> Floats:
-    """Where a continuous f rises through 0 in each bracket, by the Illinois method. Its noise must read as 0."""
+    """Where a continuous f rises through 0 in each bracket, by the Illinois method. Noise must be 0."""
     ends, heights = np.array([low, high]), np.array([at_low, at_high])
     leverage, last_side = np.abs(heights), np.full(len(low), -1)
     for step in itertools.count(1):
@@ -61,11 +61,11 @@ def roots(
         leverage[1 - side, active] /= np.where(side == last_side[active], 2, 1)
         ends[side, active], heights[side, active], leverage[side, active] = point, height, np.abs(height)
         last_side[active] = side
-    return np.where(np.abs(heights[0]) <= np.abs(heights[1]), ends[0], ends[1])
+    return np.asarray(np.choose(np.abs(heights).argmin(axis=0), ends))
 
 
 def tidy(h: float, doubt: float) -> float:
-    """A much shorter decimal within `doubt` of h, if there is one: 0 for 1e-17, and 2 for 1.9999999999999998."""
+    """A much shorter decimal within `doubt` of h, if there is one, such as 2 for 1.9999999999999998."""
     if not 0 < doubt < 1e300 or abs(h) > 1e308:
         return float(h) + 0.0
     short = round(float(h), -math.ceil(math.log10(doubt)) - 2)

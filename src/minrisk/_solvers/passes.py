@@ -23,7 +23,8 @@ class Extent(NamedTuple):
 
     @classmethod
     def of(cls, rows: Rows) -> "Extent":
-        negated_low, high, heaviest = map(float, rows.reduce(_extremes, np.maximum, _are_usable))
+        extremes: Floats = rows.reduce(_extremes, np.maximum, _are_usable)
+        negated_low, high, heaviest = extremes.tolist()
         return cls(-negated_low, high, -math.frexp(heaviest)[1] - rows.n.bit_length())
 
 

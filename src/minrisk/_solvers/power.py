@@ -56,7 +56,7 @@ def _pulls(p: float, h: float, shrink: float, unit: float, y: Floats) -> list[Fl
 
 
 def solve_concave(rows: Rows, loss: Power) -> Solution:
-    """The risk is strictly concave between data values, so only they can be best: branch and bound on runs."""
+    """The risk is strictly concave between data values, so branch and bound on runs of those."""
     data = Distinct.gather(rows, loss)
     values, weights = data.values * _shrink(float(data.values[0]), float(data.values[-1])), data.weights
     gaps = np.diff(values)

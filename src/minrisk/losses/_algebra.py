@@ -10,14 +10,13 @@ import numpy as np
 
 from minrisk.losses._numbers import on_paper
 from minrisk.losses._pieces import Pieces, Polynomial
-from minrisk.losses._tree import COMPARISONS, Node, evaluate
+from minrisk.losses._tree import COMPARISONS, ONE, Node, evaluate
 
 # The non-zero coefficients of a polynomial of degree two at most, by their powers of y and of r = y - h.
 Terms: TypeAlias = dict[tuple[int, int], Fraction]
 
 _MOST_KNOTS = 40
 _MOST_BITS = 8192
-_ONE = Fraction(1)
 
 
 class _NotPiecewiseError(Exception):
@@ -36,9 +35,9 @@ class _Expansion:
             case "number", _:
                 return _constant(node.number)
             case "y", _:
-                return {(1, 0): _ONE}
+                return {(1, 0): Fraction(1)}
             case "h", _:
-                return {(1, 0): _ONE, (0, 1): -_ONE}
+                return {(1, 0): Fraction(1), (0, 1): Fraction(-1)}
             case "if", (test, if_so, if_not):
                 sign = self._sign(self.terms(Node("-", test.args)))
                 return self.terms(if_so if COMPARISONS[test.op](sign, 0) else if_not)
@@ -54,7 +53,7 @@ class _Expansion:
                 return _product(first, second)
             case "/" if second.keys() == {(0, 0)}:
                 return _product(first, _constant(1 / second[0, 0]))
-            case "^" if second in (_constant(_ONE), _constant(2 * _ONE)):
+            case "^" if second in ({(0, 0): 1}, {(0, 0): 2}):
                 return first if second[0, 0] == 1 else _product(first, first)
         if node.variables:
             raise _NotPiecewiseError
@@ -72,7 +71,7 @@ def _constant(number: Fraction) -> Terms:
 
 
 def _sum(first: Terms, second: Terms, sign: int) -> Terms:
-    return _tidy({key: first.get(key, 0 * _ONE) + sign * second.get(key, 0) for key in first | second})
+    return _tidy({key: first.get(key, Fraction(0)) + sign * second.get(key, 0) for key in first | second})
 
 
 def _product(first: Terms, second: Terms) -> Terms:
@@ -168,13 +167,12 @@ def is_of_error(node: Node) -> bool:
 
 def factor(node: Node) -> tuple[Node, Node]:
     """Two formulas whose product is this one: the factors that hold y but not h, and the rest."""
-    one = Node("number", number=_ONE)
     if node.variables == {"y"}:
-        return node, one
-    if node.op in ("*", "/", "abs") or (node.op == "^" and node.args[1] == Node("number", number=2 * _ONE)):
+        return node, ONE
+    if node.op in ("*", "/", "abs") or (node.op == "^" and node.args[1].number == 2):
         parts = [factor(arg) for arg in node.args]
         if node.op == "^":
             parts[1] = node.args[1], node.args[1]
         of_y, rest = zip(*parts, strict=True)
         return Node(node.op, of_y), Node(node.op, rest)
-    return one, node
+    return ONE, node

@@ -14,7 +14,7 @@ from minrisk.losses._algebra import convex_pieces, factor, is_of_error
 from minrisk.losses._base import Domain, Loss
 from minrisk.losses._pieces import Pieces
 from minrisk.losses._syntax import parse
-from minrisk.losses._tree import Node, evaluate, leave
+from minrisk.losses._tree import ONE, Node, evaluate, leave
 
 _EPSILON = float(np.finfo(np.float64).eps)
 
@@ -112,6 +112,9 @@ def _parts_in_y(node: Node) -> Iterator[Node]:
     """The largest parts that hold y alone, and that no condition or bound can keep out of the result."""
     if node.variables == {"y"}:
         yield node
+    elif node.op == "/" and node.args[1].variables == {"y"}:
+        yield Node("/", (ONE, node.args[1]))
+        yield from _parts_in_y(node.args[0])
     elif node.op not in ("if", "min", "max"):
         for arg in node.args:
             yield from _parts_in_y(arg)

@@ -37,7 +37,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
 }
 
 
-def _log_cosh(x: Floats) -> Floats:
+def _log_cosh(x: Floats) -> Any:
     return np.where(np.abs(x) < 20, np.log1p(2 * np.sinh(x / 2) ** 2), np.abs(x) - np.log(2))
 
 
@@ -92,6 +92,9 @@ class Node:
             ):
                 return "softplus", inner
         return self.op, self.args
+
+
+ONE = Node("number", number=Fraction(1))
 
 
 def evaluate(node: Node, y: Any, h: Any) -> Any:

@@ -10,7 +10,7 @@ from minrisk._types import Flags, Floats
 def valley_floors(windows: Windows) -> tuple[Floats, float]:
     """Points among which are all the minimisers, and a height below which the risk is proved not to go.
 
-    A stretch is dropped once it cannot hold the minimum, and is halved until the risk on it is convex or flat.
+    A stretch is halved until it cannot hold the minimum, or the risk on it is convex or flat.
     """
     values = windows.values
     # Each minimiser lies within a cluster of rows that is out of reach of all the others.
@@ -66,7 +66,7 @@ def _bounds(windows: Windows, left: Floats, right: Floats) -> tuple[Floats, Flag
 
 
 def _is_plateau(windows: Windows, points: Floats) -> bool:
-    """Whether so many stretches are nearly level, as on evenly spaced data, that the rest is left to the gap."""
+    """Whether so many stretches are nearly level, as on evenly spaced data, that the gap must do."""
     starts, stops = windows.rows_between(points - windows.reach, points + windows.reach)
     size = len(windows.values)
     return len(points) > 2**17 + 16 * size or int((stops - starts).sum()) > 10**8 + 2000 * size

@@ -22,10 +22,8 @@ def solve(rows: Rows, loss: Loss) -> Solution:
         _require_variation(landscape, survey)
         survey = descend(landscape, survey)
         if np.isneginf(survey.risks).any():
-            h = survey.points[np.isneginf(survey.risks)]
-            raise NoMinimumError(
-                f"the risk under {loss} has no minimum: it falls without limit, to -inf at h = {min(h, key=abs):.6g}"
-            )
+            h = min(survey.points[np.isneginf(survey.risks)], key=abs)
+            raise NoMinimumError(f"the risk under {loss} has no minimum: it falls to -inf at h = {h:.6g}")
         basins = (Basin(landscape, marks.values, survey, *run) for run in _tied_runs(landscape, survey))
         minimizers = _settle(list(basins))
         risk = float(landscape.risks(np.array([representative(*minimizers[0])]))[0])
@@ -37,7 +35,7 @@ def _require_variation(landscape: Landscape, survey: Survey) -> None:
     if not len(points):
         raise InputError(
             f"the risk under {landscape.loss} is undefined or too large for a float at every h tried; "
-            f"check that the loss is defined for y from {landscape.low:.6g} to {landscape.high:.6g}, or rescale y"
+            f"check that it is defined for y from {landscape.low:.6g} to {landscape.high:.6g}, or rescale y"
         )
     is_everywhere = len(points) == len(survey.points)
     if is_everywhere and np.max(risks - noise) <= np.min(risks + noise) > -np.inf:
@@ -50,7 +48,10 @@ def _tied_runs(landscape: Landscape, survey: Survey) -> list[tuple[int, int]]:
     """The first and last index of each run of best points that no ridge divides."""
     points, risks, noise = survey
     level = np.min(risks + noise)
-    tied = np.flatnonzero(risks - noise <= level)
+    ties = risks - noise <= level
+    if (near := ties & ~landscape.is_far(points)).any():  # A far point may tie only because it is so blurred.
+        ties &= near | (noise <= 1000 * noise[near].max())
+    tied = np.flatnonzero(ties)
     between = Survey.of(landscape, points[tied[:-1]] * 0.55 + points[tied[1:]] * 0.45)
     highest = np.maximum.reduceat((risks - 100 * noise)[: tied[-1] + 1], tied)[:-1]
     ridges = np.flatnonzero(np.maximum(highest, between.risks - 100 * between.noise) > level)

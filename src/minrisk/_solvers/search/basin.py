@@ -25,12 +25,15 @@ class Basin:
 
     def minimizers(self) -> tuple[float, float]:
         low, high = self._edges(2)
-        if low == high and low in self._marks_between(low, high):
+        if low == high and self._is_mark(low):
             return low, high
         if self._is_flat(low, high):
             return self._end(low, high), self._end(high, low)
-        if math.isinf(low) or math.isinf(high):
-            raise self._no_minimum(f"as h {'rises' if math.isinf(high) else 'falls'}")
+        for edge, outward, way in ((high, math.inf, "rises"), (low, -math.inf, "falls")):
+            # A long fade that ends only where the loss overflows has no end on paper.
+            is_long = high - low > max(self.landscape.scale, 1.0)
+            if math.isinf(edge) or (is_long and np.isinf(self._excess(math.nextafter(edge, outward))[0])):
+                raise self._no_minimum(f"as h {way}")
         point = self._point(low, high)
         return point, point
 
@@ -40,6 +43,9 @@ class Basin:
 
     def _marks_between(self, low: float, high: float) -> Floats:
         return self.marks[self.marks.searchsorted(low) : self.marks.searchsorted(high, "right")]
+
+    def _is_mark(self, h: float) -> bool:
+        return len(self._marks_between(h, h)) > 0
 
     def _edges(self, noises: float) -> tuple[float, float]:
         """The last floats either side whose risk is within so many noises of the best."""
@@ -54,31 +60,36 @@ class Basin:
 
     def _is_flat(self, low: float, high: float) -> bool:
         """Whether the risk is level between the edges and turns up sharply at them, unlike rounding."""
-        landscape = self.landscape
-        if math.isinf(low) or math.isinf(high):
-            if len(self.run) < 2 or low == -high:
-                return False
-            edge, inward = (low, 1) if math.isinf(high) else (high, -1)
-            scale = landscape.span or landscape.size or 1.0
-            distance = float(np.abs(landscape.data.values - edge).min())
-            reach = distance if distance > 1e-3 * scale else scale
-            inner = edge + inward * reach * np.array([0.01, 0.3])
-            is_sharp = edge in self._marks_between(edge, edge) or self._is_sharp(edge, -inward * reach, reach)
-        else:
-            width = high - low
-            if width <= 16 * EPSILON * max(-low, high, min(landscape.size, width * 2**50)):
-                return False
+        width = high - low
+        if width <= 16 * EPSILON * max(-low, high, min(self.landscape.size, width * 2**50)) < math.inf:
+            return False
+        if width < math.inf:
             inner = low + width * np.array([0.1, 0.45, 0.9])
-            far = max(width, landscape.span or landscape.size)
-            is_sharp = self._is_sharp(low, -width, far) and self._is_sharp(high, width, far)
-        is_level = bool(np.all(np.abs(self._excess(*inner)) <= 2 * self.noise))
-        return is_sharp and is_level and (landscape.tree is None or not landscape.slopes(inner).any())
+        elif len(self.run) > 1 and low != -high:
+            edge, inward = (low, 1) if math.isinf(high) else (high, -1)
+            inner = edge + inward * max(self.landscape.scale, abs(edge)) * np.array([0.01, 0.3])
+        else:
+            return False
+        return (
+            self._is_sharp(low, -1, width)
+            and self._is_sharp(high, 1, width)
+            and bool(np.all(self._excess(*inner) <= 2 * self.landscape.noise(inner) + 2 * self.noise))
+            and (self.landscape.tree is None or not self.landscape.slopes(inner).any())
+        )
 
-    def _is_sharp(self, edge: float, outward: float, far: float) -> bool:
-        near, distant = self._excess(edge + outward / 100, edge + math.copysign(far, outward))
+    def _is_sharp(self, edge: float, outward: int, width: float) -> bool:
+        """Whether the risk climbs clear of rounding just past an edge, rather than fading in from it."""
+        if math.isinf(edge) or (math.isinf(width) and self._is_mark(edge)):
+            return True
+        scale, distance = self.landscape.scale, float(np.abs(self.landscape.data.values - edge).min())
+        reach = distance if math.isinf(width) and distance > 1e-3 * scale else max(distance, scale)
+        steps = outward * min(width, reach) * np.array([1e-2, 1e-4])
+        *near, distant = self._excess(
+            math.nextafter(edge, outward * math.inf), *edge + steps, edge + outward * reach
+        )
         # A formula's slopes show what its rounded values hide; a function has only the size of the rise.
         visible = 1e-13 * distant if self.landscape.tree is None and distant < math.inf else 0.0
-        return bool(near > max(_CLEAR * self.noise, visible, _UNDERFLOW))
+        return bool(max(near) > max(_CLEAR * self.noise, visible, _UNDERFLOW))
 
     def _end(self, edge: float, other: float) -> float:
         """Where a flat stretch ends on paper. Rounding makes it seem to run on a little."""
@@ -105,12 +116,14 @@ class Basin:
             # Close to its bottom, a smooth valley is symmetric.
             choices.append(tidy(ends[0] / 2 + ends[1] / 2, 1e-5 * (ends[1] - ends[0])))
         elif (slopes := landscape.slopes(ends))[0] < 0 <= slopes[1]:
-            root = roots(landscape.slopes, ends[:1], ends[1:], np.array([-1.0]), np.array([1.0]))[0]
+            root = roots(landscape.slopes, ends[:1], ends[1:], slopes[:1], slopes[1:])[0]
             doubt = 8 * EPSILON * max(abs(root), min(landscape.span, (ends[1] - ends[0]) * 1e5))
             choices += [*self._marks_between(root - doubt, root + doubt)[:1], tidy(root, doubt), root]
         marks = self._marks_between(low, high)
         if len(marks):
-            mark = 0.0 if low <= 0 <= high else marks[np.abs(marks - self.best).argmin()]
+            mark = marks[np.abs(marks - self.best).argmin()]
+            if low <= 0 <= high and np.diff(self._excess(0.0, mark))[0] >= 0:
+                mark = 0.0
             is_better = landscape.tree is None and np.diff(self._excess(mark, choices[0]))[0] >= 0
             choices.insert(0 if is_better else len(choices), mark)
         else:
@@ -124,7 +137,7 @@ class Basin:
             wall = math.nextafter(edge, outward)
             if abs(edge) < 1e-100 * min(self.landscape.size or 1, 1):  # Floats are too dense here to reach 0.
                 wall = 0.0
-            if len(self._marks_between(wall, wall)):
+            if self._is_mark(wall):
                 jump, climb = self._excess(wall, edge - (wall - edge))
                 if jump > _CLEAR * (self.noise + max(climb, 0)):
                     raise self._no_minimum(f"as h nears {wall + 0.0:.15g}, where it jumps or is undefined")

@@ -16,7 +16,7 @@ _MOST_CELLS = 2**20
 
 
 def ladder(landscape: Landscape, density: int) -> Floats:
-    """Points at every scale about 0 and beyond both ends of the data, with `density` to each doubling nearby."""
+    """Points at every scale about 0 and beyond the data's ends, with `density` to each doubling nearby."""
     near = 2.0 ** np.linspace(-6, 6, 12 * density + 1)
     rungs = np.concatenate([1 / _FAR_RUNGS, near, _FAR_RUNGS])
     about_zero = np.concatenate([rungs, rungs * landscape.size])
@@ -30,7 +30,7 @@ def ladder(landscape: Landscape, density: int) -> Floats:
 
 
 def landmarks(landscape: Landscape) -> Distinct:
-    """The points at which some row's loss may bend, jump or bottom out, each with the weight of those rows."""
+    """Where some row's loss may bend, jump or bottom out, each with the weight of those rows."""
     found = [landscape.data, Distinct(np.zeros(1), np.zeros(1))]
     if landscape.tree is not None:
         rungs = ladder(landscape, 1)
@@ -38,7 +38,7 @@ def landmarks(landscape: Landscape) -> Distinct:
         for switch in switches:
             if switch is not None and "h" in switch.variables:
                 found += _zeros(switch, landscape.data, rungs)
-    return Distinct.of(*map(np.concatenate, zip(*found, strict=True)))
+    return Distinct.combine(found)
 
 
 def thinned(marks: Distinct, count: int) -> Floats:

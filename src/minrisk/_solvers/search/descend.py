@@ -38,11 +38,13 @@ class Survey(NamedTuple):
         inner, noise = self.risks[1:-1], self.noise[1:-1]
         lower, higher = np.sort([self.risks[:-2], self.risks[2:]], axis=0)
         dips = 1 + np.flatnonzero((inner <= lower + noise) & (inner + noise < higher))
-        return dips[np.argsort(self.risks[dips], kind="stable")[:count]]
+        return dips[np.argsort((self.risks + self.noise)[dips], kind="stable")[:count]]
 
 
 def first_look(landscape: Landscape, marks: Distinct) -> Survey:
-    count = landscape.affordable(2**25, 64, 2**14)
+    # Where the risk may jump, a landmark's neighbours say nothing about it, so more are worth a look.
+    jumps = landscape.tree is None or any(node.op == "if" for node in landscape.tree.walk())
+    count = landscape.affordable(2**24 if jumps else 2**22, 32, 2**14)
     chosen = thinned(marks, count)
     rungs = ladder(landscape, landscape.affordable(2**20, 1, 8))
     survey = Survey.of(landscape, np.unique(np.concatenate([rungs, _with_midpoints(chosen)])))
@@ -53,12 +55,14 @@ def first_look(landscape: Landscape, marks: Distinct) -> Survey:
         np.flatnonzero(survey.noise <= np.maximum(1e-3 * np.abs(survey.risks), 1e3 * usual))
     )
 
-    while len(marks.values) > count >= 64:  # Go back for the landmarks left out near the best points.
+    while len(marks.values) > count:  # Go back for the landmarks left out near the best points.
         dips = survey.dips(4)
         ends = marks.values.searchsorted(
             survey.points[np.clip([dips - 3, dips + 3], 0, len(survey.points) - 1)]
         )
-        near = [thinned(Distinct(marks.values[a:b], marks.weights[a:b]), count // 8) for a, b in ends.T]
+        near = [
+            thinned(Distinct(marks.values[a:b], marks.weights[a:b]), max(count // 8, 8)) for a, b in ends.T
+        ]
         if np.isin(np.concatenate([[], *near]), survey.points).all():
             break
         survey = survey.including(landscape, np.concatenate([_with_midpoints(each) for each in near]))
@@ -87,6 +91,6 @@ def descend(landscape: Landscape, survey: Survey) -> Survey:
         # The noise falls with the risk, where that is on its way to 0.
         relief = highest - risks[active]
         is_level = relief <= np.minimum(noise[active], RISK_TIE * np.abs(risks[active])) / 4
-        is_hopeless = risks[active] - 64 * relief > risks.min() + noise[active]
+        is_hopeless = risks[active] - 64 * relief > np.min(risks + noise) + noise[active]
         active = active[~is_level & ~is_hopeless & (radii[active] > np.spacing(np.abs(points[active])) / 2)]
     return survey.including(landscape, points)

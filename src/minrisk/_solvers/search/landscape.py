@@ -1,12 +1,13 @@
 """The risk of a loss about which nothing is known, at many points at once."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from minrisk._solvers.distinct import Distinct
 from minrisk._solvers.floats import EPSILON, RISK_TIE
-from minrisk._types import Floats, Integers
+from minrisk._types import Flags, Floats, Integers
 from minrisk.losses import Formula, Loss
 from minrisk.losses._tree import rounding
 
@@ -17,7 +18,7 @@ _SKETCH = 256  # Rows that are enough to judge rounding.
 def spread_by_weight(weights: Floats, count: int) -> Integers:
     """Indices at even steps of the running weight."""
     running = np.cumsum(weights)
-    return running[:-1].searchsorted((np.arange(count) + 0.5) * (running[-1] / count))
+    return np.asarray(running[:-1].searchsorted((np.arange(count) + 0.5) * (running[-1] / count)))
 
 
 class Landscape:
@@ -28,15 +29,21 @@ class Landscape:
         self.low, self.high = float(data.values[0]), float(data.values[-1])
         self.size = max(-self.low, self.high)
         self.span = min(self.high - self.low, 1e308)
+        self.scale = self.span or self.size or 1.0
         if len(data.values) > _SKETCH:
             values = data.values[spread_by_weight(data.weights, _SKETCH)]
             self._sketch = Distinct(values, np.full(_SKETCH, 1 / _SKETCH))
         # Powers of such data leave float64. Where the platform has a wider type, a formula can use it.
-        self._kind = np.longdouble if self.tree and self.size and not 1e-30 < self.size < 1e30 else np.float64
+        self._kind: Any = (
+            np.longdouble if self.tree and self.size and not 1e-30 < self.size < 1e30 else np.float64
+        )
 
     def affordable(self, cells: int, fewest: int, most: int) -> int:
         """How many points cost about this many losses."""
         return min(max(cells // len(self.data.values), fewest), most)
+
+    def is_far(self, points: Floats) -> Flags:
+        return np.abs(points) > 1024 * (self.size or 1.0)
 
     def risks(self, points: Floats) -> Floats:
         """Infinite where the loss is undefined."""
@@ -49,18 +56,22 @@ class Landscape:
         return np.where(np.isfinite(noise), noise, 0.0)
 
     def slopes(self, points: Floats) -> Floats:
-        """The slopes just right of the points, as 0 where they are lost in rounding."""
+        """The slope just right of each point, as a share of its terms' sizes: 0 if it is lost in rounding."""
 
         def parts(y: Floats, h: Floats) -> Floats:
             slopes = self.loss.slopes(y, h)[1]
             return np.array([slopes, np.abs(slopes)])
 
         slopes, sizes = self._average(parts, self.data, points)
-        return np.where(np.abs(slopes) < 2 * EPSILON * sizes, 0.0, slopes)
+        shares = np.where(np.isinf(slopes), np.sign(slopes), slopes / sizes).astype(np.float64)
+        return np.where((sizes == 0) | (np.abs(shares) < EPSILON), 0.0, shares)
 
     def _rounding(self, y: Floats, h: Floats) -> Floats:
         if self.tree is None:
-            return RISK_TIE / 2 * np.abs(self.loss.value(y, h))
+            value = self.loss.value(y, h)
+            # Far from the data, h's last digit swallows those of y, and may cost as much as a step to the next h.
+            blur = np.abs(self.loss.value(y, np.where(self.is_far(h), h + np.spacing(h), h)) - value)
+            return RISK_TIE / 2 * np.abs(value) + np.where(np.isfinite(blur), 2 * blur, 0.0)
         value, error = rounding(self.tree, y, h)
         return np.broadcast_to(RISK_TIE / 4 * np.abs(value) + EPSILON * error, (len(h), len(y)))
 
@@ -74,4 +85,4 @@ class Landscape:
             h = points[first : first + step, None].astype(self._kind, copy=False)
             runs = (slice(start, start + _CELLS) for start in range(0, len(values), _CELLS))
             averages.append(sum((terms(values[run], h) * weights[run]).sum(axis=-1) for run in runs))
-        return np.concatenate(averages, axis=-1) / weights.sum()
+        return np.asarray(np.concatenate(averages, axis=-1) / weights.sum())
