@@ -1,4 +1,4 @@
-"""Independent answers for linear fits: exact fractions, a linear program, and small hard problems to ask about."""
+"""Independent answers for linear fits, by exact fractions or a linear program, and small hard problems."""
 
 from fractions import Fraction
 from itertools import combinations
@@ -72,7 +72,7 @@ def linear_program(Z, y, weights, loss):
 
 
 def imbalance(Z, y, weights, loss, predictions):
-    """How far the best choice of slopes is from cancelling, as a share of their size: 0 just at a minimiser."""
+    """How far the rows' slopes are from cancelling, as a share of their size: 0 just at a minimiser."""
     loss, reach = mr.losses.as_loss(loss), 1e-11 * (1 + np.abs(y))
     low, high = loss.slopes(y, predictions - reach)[0], loss.slopes(y, predictions + reach)[1]
     forces, width = (Z * weights[:, None]).T, Z.shape[1]
@@ -86,7 +86,7 @@ def imbalance(Z, y, weights, loss, predictions):
 
 
 def hard_problem(rng, size, width):
-    """Whole numbers with ties, repeated rows, rare dummies, and at times dependent columns or a perfect fit."""
+    """Whole numbers with ties, repeats, rare dummies, and at times dependent columns or a perfect fit."""
     X = rng.integers(-2, rng.choice([0, 3, 20]), (size, width)).astype(float)
     if rng.random() < 0.3:
         X[:, 0] = rng.random(size) < 2 / size

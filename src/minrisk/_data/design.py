@@ -54,8 +54,8 @@ class Coding:
             plain = tuple(map(_plain, labels))
             if len(plain) > MOST_COLUMNS:
                 raise InputError(
-                    f"{name} has {len(plain):,} categories, but a linear model takes at most {MOST_COLUMNS:,} "
-                    "columns; convert it to numbers, leave it out, or fit by group"
+                    f"{name} has {len(plain):,} categories, but a linear model takes at most "
+                    f"{MOST_COLUMNS:,} columns; convert it to numbers, leave it out, or fit by group"
                 )
             # Without an intercept, the first categorical column stands in for one and keeps every level.
             terms.append(Term(name, plain, has_constant and len(plain) > 1))
@@ -135,7 +135,7 @@ class Coding:
 
 @dataclass(frozen=True)
 class Design:
-    """The numeric matrix of a coding, made a slice at a time: `design[:]` is all of it, with NaN for missing."""
+    """A coding's numeric matrix, NaN where missing, made a slice at a time: `design[:]` is all of it."""
 
     coding: Coding
     columns: list[Column]  # For each term: its numbers, or the position of each row's level.

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minrisk._data.categories import Categories
-from minrisk._data.columns import Column, as_array, as_column, is_missing, library_of
-from minrisk._errors import InputError
+from minrisk._data.columns import Column, as_array, as_column, is_missing, library_of, read
+from minrisk._data.times import as_times, holds_times
+from minrisk._errors import InputError, RowError
 from minrisk._types import Data
 
 
@@ -68,20 +69,13 @@ def holds_labels(values: Data, name: str) -> bool:
 def as_numbers(values: Data, name: str) -> Column:
     """A numeric predictor. Durations count in seconds, and dates in seconds since 1970."""
     if isinstance(values, Categories):
-        values = np.append(values.labels.astype(object), [None])[values.codes]
-    dtype = values.type if library_of(values) == "pyarrow" else getattr(values, "dtype", "")
-    kind = getattr(dtype, "kind", "O")
-    if kind in "mM" or (kind == "O" and str(dtype).lower().startswith(("date", "timestamp", "duration"))):
-        times = as_array(
-            values.dt.tz_convert(None)
-            if getattr(dtype, "kind", "") and getattr(dtype, "tz", None)
-            else values,
-            name,
-        )
-        if times.dtype.kind in "mM":
-            values = (times - np.datetime64(0, "s") if times.dtype.kind == "M" else times) / np.timedelta64(
-                1, "s"
-            )
+        try:
+            return np.append(read(as_numbers(values.labels, name)), np.nan)[values.codes]
+        except RowError as error:  # Its position is among the labels.
+            raise RowError(name, int(np.argmax(values.codes == error.position)), error.problem) from None
+    if holds_times(values):
+        ticks, clock = as_times(values, name)
+        return clock.seconds(ticks, 0)
     return as_column(values, name)
 
 

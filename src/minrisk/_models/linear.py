@@ -36,7 +36,7 @@ class LinearFit(Fit):
     rank: int  # Of the coded columns and the intercept together.
     has_intercept: bool
     coding: Coding
-    # Predictions start from a point amid the data, since an intercept far outside it would cancel their digits.
+    # Predictions start from a point amid the data: an intercept far outside it would cancel their digits.
     origin: Floats
     at_origin: float
     frame_kind: FrameKind = "pandas"

@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -22,7 +21,7 @@ def link_for(loss: Loss, link: str | None) -> str:
     """The link that a fit will use. Refuses what no linear solver can do, before any work."""
     if loss.takes_labels:
         raise InputError(
-            f"{loss} cannot fit a linear model: it is flat almost everywhere, so it gives no hint of a better "
+            f"{loss} cannot fit a linear model: it is flat almost everywhere, so it points to no better "
             "line; use log_loss for two classes, or fit_groups for the commonest label of each group"
         )
     if link is None:
@@ -37,7 +36,7 @@ def link_for(loss: Loss, link: str | None) -> str:
 def solve_linear(
     rows: Rows, jobs: Sequence[tuple[Loss, str]], intercept: bool
 ) -> list[tuple[Problem, LinearSolution]]:
-    """A solution for each loss and link. Losses with the same domain share the screening, sample and basis."""
+    """A solution for each loss and link. Losses with one domain share the screening, sample and basis."""
     problems: dict[object, Problem] = {}
     solved = []
     with np.errstate(all="ignore"), blas.single_threaded():

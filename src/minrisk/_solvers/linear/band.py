@@ -9,22 +9,24 @@ from minrisk._solvers.linear.shape import Shape
 from minrisk._solvers.linear.view import View
 from minrisk._types import Flags, Floats
 
-_UNEVEN = 3  # The spread of leverage, or of weight, that makes a scale for each row worth its cost.
+_HEAVY = 3  # Times the mean weight.
+_SMALL_CATEGORY = 200  # Rows with the leverage of a category this small are never taken as decided.
 _FEWEST_RANKED = 40
 
 
 class Gauge(NamedTuple):
-    """How uncertain each row's prediction is, beside the others': more so for rare, remote and heavy rows."""
+    """How uncertain each row's prediction is beside the others': more so for rare, remote and heavy rows."""
 
     shape: Shape
     metric: Floats | None  # None where all rows are alike in leverage.
-    usual_weight: float
+    heavy_weight: float
+    rare_scale: float
 
     def scales(self, view: View) -> Floats | float:
         scales = 1.0 if self.metric is None else view.lengths(self.metric) + 1e-3
         if view.weights is None:
             return scales
-        return scales * np.sqrt(np.maximum(view.weights / self.usual_weight, 1))
+        return scales * np.sqrt(np.maximum(view.weights / self.heavy_weight, 1))
 
 
 class Ruler:
@@ -32,18 +34,21 @@ class Ruler:
 
     def __init__(self, problem: Problem, shape: Shape) -> None:
         self.problem, self.shape, self.sample = problem, shape, shape.weigh(problem.sample)
-        metric = problem.basis.whitener / np.sqrt(problem.basis.rank)
+        rank = problem.basis.rank
         self.gauge = Gauge(
-            shape, metric if problem.is_uneven else None, _UNEVEN * self.sample.all_weights().mean()
+            shape,
+            problem.basis.whitener / np.sqrt(rank) if problem.is_uneven else None,
+            _HEAVY * self.sample.all_weights().mean(),
+            max(2, np.sqrt(problem.rows.n / (rank * _SMALL_CATEGORY))),
         )
         self.scales = self.gauge.scales(self.sample)
 
     def reach(self, point: Floats, share: float, count_ties: bool = False) -> float:
         """The distance from the knots within which this share of the rows lies, besides those tied at one."""
         distances = self.shape.distance(self.sample.residuals(point))
-        wanted = share * len(distances)
         distances *= distances > self.problem.rounding(point)
-        rank = int(max(wanted, _FEWEST_RANKED))
+        wanted = share * len(distances)
+        rank = int(max(wanted, _FEWEST_RANKED))  # A smaller share is found in proportion.
         at = rank + (0 if count_ties else len(distances) - np.count_nonzero(distances))
         if at >= len(distances):
             return float((distances / self.scales).max())
@@ -55,7 +60,7 @@ class Ruler:
 
 
 class Band(NamedTuple):
-    """The rows near a knot at the pilot, and those that a failed trial showed to be on the move."""
+    """The rows near a knot at the pilot, and those that reached one at a trial that failed its check."""
 
     gauge: Gauge
     pilot: Floats
@@ -66,14 +71,14 @@ class Band(NamedTuple):
 
     def holds(self, view: View, r: Floats, margin: float = 1.0) -> Flags:
         """Flags for the undecided rows, given their residuals at the pilot."""
-        shape = self.gauge.shape
-        distances = shape.distance(r)
-        inside: Flags = distances <= margin * (self.reach * self.gauge.scales(view) + self.rounding)
+        shape, scales = self.gauge.shape, margin * self.gauge.scales(view)
+        inside: Flags = shape.distance(r) <= self.reach * scales + margin * self.rounding
+        if np.ndim(scales):
+            inside |= scales > self.gauge.rare_scale
         for trial in self.trials:
             moved = view.residuals(trial)
-            inside |= (shape.piece(moved) != shape.piece(r)) | (
-                shape.distance(moved) <= margin * self.rounding
-            )
+            inside |= shape.piece(moved) != shape.piece(r)
+            inside |= shape.distance(moved) <= margin * self.rounding
         return inside
 
     def pools(self, view: View, r: Floats, margin: float = 1.0) -> Flags:

@@ -25,7 +25,7 @@ class Centre(NamedTuple):
 
     @classmethod
     def of(cls, sample: Block, intercept: bool) -> "Centre":
-        """Values from the data, so that subtracting them is exact; 0 for a column that is near enough to it."""
+        """Values from the data, so that subtracting them is exact; 0 for a column that lies near 0."""
         y, weights, X = sample
         assert X is not None
         unit = 1.0 if weights is None else float(power_of_two(max(weights.max(), 1e-300)))
@@ -37,9 +37,10 @@ class Centre(NamedTuple):
         middle = np.where(np.abs(middle) / 4 > high - low, middle, 0.0)
         return cls(middle[:-1], float(middle[-1]), unit)
 
-    def apply(self, block: Block) -> Block:
+    def apply(self, block: Block) -> tuple[Floats, Floats | None, Floats]:
         y, weights, X = block
-        return Block(
+        assert X is not None
+        return (
             y - self.level if self.level else y,
             None if weights is None else weights * self.weight_unit,
             X - self.origin if self.origin.any() else X,
@@ -63,7 +64,7 @@ class Basis:
 
     @property
     def rank(self) -> int:
-        return self.transform.shape[1]
+        return int(self.transform.shape[1])
 
     @cached_property
     def whitener(self) -> Floats:
@@ -79,19 +80,18 @@ class Basis:
 
     def view(self, block: Block) -> View:
         y, weights, X = self.centre.apply(block)
-        assert X is not None
         return View(X, y, weights, block.y, self.transform)
 
 
 def power_of_two(sizes: Floats | float) -> Floats:
     """Factors that bring sizes near 1 and round nothing."""
-    return np.ldexp(1.0, 1 - np.frexp(sizes)[1])
+    factors: Floats = np.ldexp(1.0, 1 - np.frexp(sizes)[1])
+    return factors
 
 
 def moments(centre: Centre, block: Block) -> Floats:
     """The weighted sums of products of [1, x] with [1, x, y]. They are not finite if a row is unusable."""
     y, weights, X = centre.apply(block)
-    assert X is not None
     sums = np.empty((X.shape[1] + 1, X.shape[1] + 2))
     if weights is None:
         weights, weighted = np.ones(len(y)), X
@@ -123,7 +123,6 @@ def from_moments(centre: Centre, sums: Floats, intercept: bool) -> Basis | None:
 def factors(centre: Centre, block: Block) -> tuple[Floats, ...]:
     """The R of a QR factorisation of [1, x, y], and another with weights if there are any."""
     y, weights, X = centre.apply(block)
-    assert X is not None
     table = np.column_stack([np.ones(len(y)), X, y])
     if weights is None:
         return (_triangle(table),)
@@ -140,7 +139,7 @@ def _triangle(table: Floats) -> Floats:
     height = max(512, 4 * table.shape[1])
     while len(table) > height:
         table = np.vstack([np.linalg.qr(table[at : at + height], "r") for at in range(0, len(table), height)])
-    return np.linalg.qr(table, "r")
+    return np.asarray(np.linalg.qr(table, "r"))
 
 
 def from_factors(centre: Centre, triangles: tuple[Floats, ...], intercept: bool) -> Basis:

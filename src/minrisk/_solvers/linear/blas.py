@@ -1,4 +1,4 @@
-"""One BLAS thread while a fit runs: passes share out the cores themselves, and two kinds of thread would fight."""
+"""One BLAS thread while a fit runs: its passes share out the cores, and two pools of threads would fight."""
 
 import contextlib
 import functools

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minrisk._solvers.linear.band import Band
-from minrisk._solvers.linear.kept import Kept
+from minrisk._solvers.linear.kept import Kept, distinct
 from minrisk._solvers.linear.view import View
 from minrisk._types import Floats
 from minrisk.losses._pieces import CURVATURE
@@ -29,7 +29,7 @@ class Collapsed(NamedTuple):
 
 class Verdict(NamedTuple):
     loss: float  # The weighted sum over all rows.
-    crossed: int  # Collapsed rows that left their piece, and pooled rows that left their knot.
+    crossed: int  # Distinct rows that were collapsed and left their piece, or pooled and left their knot.
     touching: int  # Collapsed or pooled rows that are at a knot.
 
 
@@ -81,11 +81,13 @@ def check(band: Band, point: Floats, rounding: float, view: View) -> Verdict:
         shape.piece(before) == shape.piece(after + rounding)
     )
     crossed = (collapsed & ~stayed) | (pooled & (np.abs(after - before) > 2 * rounding))
-    return Verdict(loss, np.count_nonzero(crossed), np.count_nonzero(collapsed | pooled))
+    strays = view.select(rows[crossed])
+    count = len(distinct(np.column_stack([strays.X, strays.y]))[0]) if len(strays.y) else 0
+    return Verdict(loss, count, int(np.count_nonzero(collapsed | pooled)))
 
 
 def _pools(band: Band, view: View, r: Floats) -> Floats:
-    """Sums of tied rows that lie on the same sides of some planes. Unlike one mean, these pull in every direction."""
+    """Sums of tied rows on the same sides of some planes. Unlike one mean, these can pull every way."""
     knots = band.gauge.shape.knots
     Z = view.matrix()
     planes = _planes(Z.shape[1])

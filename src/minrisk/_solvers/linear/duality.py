@@ -18,7 +18,7 @@ _MOST_WIDENINGS = 40
 
 
 def gap(problem: Problem, objective: Objective, point: Floats, step: Floats) -> float:
-    """The most that any point can gain on this one, given the Newton step from it; infinite if that is unknown."""
+    """The most that any point gains on this one, given the Newton step from it; infinite if unknown."""
     total, left_over, sizes = problem.sum(partial(_row_gaps, objective, point, step))
     balanced = np.abs(left_over).max() <= 1e-9 * sizes
     return float(total / problem.basis.weight) if balanced and total >= 0 else np.inf
@@ -29,7 +29,7 @@ def _row_gaps(objective: Objective, point: Floats, step: Floats, view: View) -> 
     slopes, bends = objective.slopes(view, score), objective.bends(view, score)
     change = bends * shift
     rounding = 16 * EPSILON * (np.abs(slopes) + bends * np.abs(score))
-    # Move each score until its slope has changed by that much. The row gains less than the change times the move.
+    # Move each score until its slope has changed that much. The row gains less than change times move.
     rows = np.flatnonzero(np.abs(change) > rounding)
     for _ in range(_MOST_WIDENINGS):
         if not len(rows):

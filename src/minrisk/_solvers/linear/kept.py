@@ -12,19 +12,19 @@ _FEW_TO_MERGE = 8000
 
 
 class Kept(NamedTuple):
-    """Rows [x, y] and their weights. Past a cap they are only a sample, in which no row weighs under `floor`."""
+    """Rows [x, y] and their weights. Past a cap they are a sample, and each counts for `floor` at least."""
 
     table: Floats
     weights: Floats
     floor: float = 0.0
 
     def within(self, cap: int) -> "Kept":
-        """The same rows with copies merged, then thinned by priority sampling if they still exceed the cap."""
+        """The same rows with copies merged, then thinned by priority sampling if still over the cap."""
         table, weights, floor = self
         if len(weights) <= min(cap, _FEW_TO_MERGE) and not floor:
             return self
         firsts, copies = distinct(table)
-        weights = np.bincount(copies, weights)
+        weights = np.asarray(np.bincount(copies, weights), dtype=np.float64)
         priorities = weights / ((_hashes(table)[firsts] + 1.0) * 2.0**-64)
         if len(firsts) > cap:
             floor = max(floor, float(np.partition(priorities, -cap - 1)[-cap - 1]))

@@ -6,8 +6,8 @@ import numpy as np
 
 from minrisk._errors import SolverError
 from minrisk._solvers.linear.basis import EPSILON
-from minrisk._solvers.linear.view import View
 from minrisk._solvers.linear.problem import LinearSolution, Problem
+from minrisk._solvers.linear.view import View
 from minrisk._types import Floats
 
 _MOST_STEPS = 12

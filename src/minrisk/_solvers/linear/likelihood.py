@@ -50,7 +50,7 @@ def solve(problem: Problem, objective: Likelihood) -> LinearSolution:
         if not np.isfinite(curvature).all():
             break
         step = newton_step(problem, gradient, curvature)
-        longest, harmful = problem.reduce(partial(_moves, objective.link, step), np.maximum)
+        longest, harmful = problem.reduce(partial(_moves, objective.link, step), _larger)
         if longest and harmful <= 1e-11 * longest:
             raise NoMinimumError(_why_no_minimum(objective))
         share = min(1, _LONGEST_STEP / harmful) if harmful else 1
@@ -77,9 +77,14 @@ def _moves(link: str, step: Floats, view: View) -> Floats:
     return np.array([np.abs(moves).max(), np.abs(moves).max(initial=0, where=~harmless)])
 
 
+def _larger(first: Floats, second: Floats) -> Floats:
+    return np.where(first > second, first, second)
+
+
 def _why_no_minimum(objective: Objective) -> str:
     cause = (
-        "the data are separable: some combination of the columns tells the 0s from the 1s, or picks out rows that are all one of them"
+        "the data are separable: some combination of the columns tells the 0s from the 1s, "
+        "or picks out rows that are all one of them"
         if objective.link == "logit"
         else "some combination of the columns separates out rows whose y are all 0"
     )

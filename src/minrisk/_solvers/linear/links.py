@@ -23,7 +23,8 @@ def _logit(chance: Floats) -> Floats:
 
 
 def expit(score: Floats) -> Floats:
-    return 1 / (1 + np.exp(-score))
+    chance: Floats = 1 / (1 + np.exp(-score))
+    return chance
 
 
 def _expit_rate(score: Floats) -> Floats:

@@ -47,7 +47,7 @@ def solve(problem: Problem) -> LinearSolution:
 
 
 def _solve_rows(problem: Problem, Z: Floats, y: Floats, start: Floats) -> Minimiser:
-    """Minimise |t| + 2 Σ max(±r - t, 0). The multipliers of |r| ≤ t sum to 1, so no excess is worth its price."""
+    """Minimise |t| + 2 Σ max(±r - t, 0). The multipliers of |r| ≤ t sum to 1, so no excess pays."""
     size = 2 * len(y)
     rows = np.ones((size + 1, len(start) + 1))
     rows[:, :-1] = np.vstack([Z, -Z, 0 * start])
@@ -59,7 +59,8 @@ def _solve_rows(problem: Problem, Z: Floats, y: Floats, start: Floats) -> Minimi
 
 
 def _worst_at(problem: Problem, point: Floats, count: int) -> _Worst:
-    return problem.reduce(partial(_worst_rows, point, count), partial(_merge, count))
+    worst: _Worst = problem.reduce(partial(_worst_rows, point, count), partial(_merge, count))
+    return worst
 
 
 def _worst_rows(point: Floats, count: int, view: View) -> _Worst:

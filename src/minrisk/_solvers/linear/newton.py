@@ -78,9 +78,10 @@ class _Search:
         curved = np.maximum(*(self.shape.table[side, CURVATURE] for side in (self.below, self.above)))
         noise: Floats = (self.weights * curved * self.rounding * ~self.held) @ np.abs(self.Z @ directions)
         noise += _RESIDUAL_ROUNDING * self.doubt @ np.abs(self.bowl.curvature @ directions)
-        return noise + _SLOPE_ROUNDING * (
+        noise += _SLOPE_ROUNDING * (
             self.pull_sizes @ np.abs(directions) + 1e-2 * self.pull_sizes.max(initial=0)
         )
+        return noise
 
     def along_face(self) -> Floats | None:
         """A way down that keeps the held rows where they are, if there is one."""
@@ -98,9 +99,10 @@ class _Search:
         real, flat = np.abs(pulls) > self._noise(axes), strengths <= _FLAT * size
         if not real.any():
             return None
-        if (real & flat).any():
-            return axes[:, real & flat] @ pulls[real & flat]
-        return axes[:, real] @ (pulls[real] / strengths[real] / strengths[real])
+        # Where nothing curves, a Newton step would be endless: go straight down to the next knot first.
+        moves = pulls * flat if (real & flat).any() else pulls / strengths / strengths
+        direction: Floats = axes[:, real] @ moves[real]
+        return direction
 
     def off_face(self) -> Floats | None:
         """The steepest way down, or None if slopes that the held rows may take cancel the pull."""
@@ -132,8 +134,8 @@ class _Search:
         rates[self.held & (np.abs(rates) <= 1e-11 * self.sizes.sum(axis=1))] = 0
         weighted = self.weights * rates
         times = (self.r - shape.knots[:, None]) / rates
-        at_knot = np.arange(len(shape.knots))[:, None]
-        at_knot = (self.below <= at_knot) & (at_knot < self.above)
+        knots = np.arange(len(shape.knots))[:, None]
+        at_knot = (self.below <= knots) & (knots < self.above)
         times = np.concatenate([[0], np.unique(times[(times > 0) & (times < np.inf) & ~at_knot]), [np.inf]])
         bowl_pull, bowl_bend = self.bowl_pull @ direction, np.square(self.bowl_rows @ direction).sum()
 
@@ -155,7 +157,7 @@ class _Search:
         self.point = self.point + (distance if distance < np.inf else times[stretch]) * direction
 
     def is_unique(self, blur: float) -> bool:
-        """Every minimiser gives each row the slope that it has now, so only rows on straight pieces can move."""
+        """Every minimiser gives each row its present slope, so only rows on straight pieces can move."""
         below, above, sharp = self._surroundings(self.rounding * 256 * min(blur, 1e3))
         table = self.shape.table
         leap = np.abs(table[above, SLOPE] - table[below, SLOPE]) + np.abs(self.slopes)

@@ -37,7 +37,7 @@ def pivot(
     by_edge: Floats,
     heap: Integers,
 ) -> int:
-    """Follow the steepest edge to its lowest point, until none descends. Changes `residuals` and all after."""
+    """Follow the steepest edge to its lowest point, until none descends. Changes `residuals` onwards."""
     rates, distances, direction = by_row[_RATES], by_row[_DISTANCES], by_edge[_DIRECTION]
     pivots = 0
     while pivots < 200 + 50 * len(anchors):
@@ -93,7 +93,13 @@ def pivot(
 
 @kernel()
 def _steepest(
-    falling: Floats, rising: Floats, pull: Floats, pull_sizes: Floats, anchors: Integers, edges: Floats, by_edge: Floats
+    falling: Floats,
+    rising: Floats,
+    pull: Floats,
+    pull_sizes: Floats,
+    anchors: Integers,
+    edges: Floats,
+    by_edge: Floats,
 ) -> tuple[int, float, float]:
     """The edge to follow, which way, and the slope along it. Free edges come first; -1 if none descends."""
     pulls, rounding, squares = by_edge[_PULLS], by_edge[_ROUNDING], by_edge[_SQUARES]

@@ -96,7 +96,7 @@ def add(first: Sums, second: Sums) -> Sums:
 
 
 def _sample_size(rows: Rows) -> int:
-    size = max(2 * rows.source.size ** (2 / 3), 150 * len(rows.screen.names), 3000)
+    size = max(2 * rows.source.size ** (2 / 3), 150 * len(rows.screen.names), 4000)
     return int(min(size, MOST_SAMPLED))
 
 

@@ -104,7 +104,7 @@ def _descend(problem: Problem, objective: Objective, point: Floats) -> tuple[Flo
 def _minimise(
     problem: Problem, objective: Objective, origin: Floats, risk: float, method: str
 ) -> tuple[Floats, float, bool]:
-    """One run, in units where moves and risks are near 1: the best point seen, and if the risk is level there."""
+    """One run, with moves and risks scaled to 1: the best point seen, its risk, and whether it is level."""
     from scipy.optimize import minimize
 
     errors = np.abs(problem.sample.residuals(origin))

@@ -37,6 +37,10 @@ class Shape:
         return bool(self.table[:, CURVATURE].any())
 
     @cached_property
+    def is_strictly_convex(self) -> bool:
+        return bool(self.table[:, CURVATURE].all())
+
+    @cached_property
     def is_bounded(self) -> bool:
         """Whether the loss has a least value."""
         first, last = self.table[0], self.table[-1]

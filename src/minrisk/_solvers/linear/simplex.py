@@ -31,7 +31,7 @@ class Hinges(NamedTuple):
 
 
 def solve(hinges: Hinges, start: Floats, blur: float, stands_for: int) -> Minimiser:
-    """The exact minimiser, for a problem reduced from `stands_for` rows with `blur` units of rounding in Z."""
+    """The exact minimiser, for rows reduced from `stands_for` rows, with `blur` units of rounding in Z."""
     walk = _Walk(hinges, start, stands_for)
     sizes = np.abs(hinges.y)
     typical = np.sort(sizes[:: len(sizes) // 32 + 1])  # An outlier must not set the jitter of every row.
@@ -46,14 +46,14 @@ def solve(hinges: Hinges, start: Floats, blur: float, stands_for: int) -> Minimi
 
 @functools.lru_cache(maxsize=8)
 def _noise(seed: int, bits: int) -> Floats:
-    return np.random.default_rng(seed).uniform(-1, 1, 2**bits)
+    return np.random.default_rng(seed).uniform(-1, 1, 1 << bits)
 
 
 class _Walk:
     """A walk between vertices. Column j of `edges` raises anchor j's prediction by 1 and holds the rest."""
 
     def __init__(self, hinges: Hinges, start: Floats, stands_for: int) -> None:
-        self.hinges, self.pivot = hinges, tiered(pivot, stands_for * len(start) ** 2 // 16)
+        self.hinges, self.pivot = hinges, tiered(pivot, stands_for * max(8, len(start) ** 2 // 16))
         self.columns = np.ascontiguousarray(hinges.Z.T)
         self.sizes = np.abs(self.columns)
         self.lengths = self.sizes.sum(axis=0)
@@ -75,9 +75,10 @@ class _Walk:
         self.sides[rows] = residuals[self.ties] = 0
         slopes = np.maximum(self.sides * rising, self.sides * falling)
         self.pull, self.pull_sizes = self.columns @ (slopes * self.sides), self.sizes @ slopes
+        self.pull_sizes += self.pull_sizes.max(initial=0) / 32  # Even the zeros in an edge are rounded.
         fixed = (self.columns, falling, rising, self.lengths, self.pull_sizes)
         changed = (residuals, self.sides, self.pull, self.anchors, self.edges, self.point)
-        return self.pivot(*fixed, *changed, *scratch(*self.hinges.Z.shape))
+        return self.pivot(*fixed + changed + scratch(len(y), len(self.point)))
 
     def _pass_through_anchors(self, y: Floats) -> None:
         """Work the vertex out from the data, so that no rounding is carried from one descent to the next."""

@@ -16,25 +16,23 @@ from minrisk._types import Floats
 
 _STEPS_ON_SAMPLE = 20
 _STEPS_ON_ALL = 8
-_RIDGE = 1e-3  # For directions that no smoothed row sees.
 _ROWS_CHEAP_TO_KEEP = 7000
 
 Pass = Callable[[Callable[[View], tuple[Floats, Floats]]], tuple[Floats, Floats]]
 
 
-def guess(problem: Problem, ruler: Ruler) -> tuple[Floats, float] | None:
+def guess(problem: Problem, ruler: Ruler, point: Floats) -> tuple[Floats, float] | None:
     """A point, and how many of the rows nearest to a knot there are undecided. None if ties prevent it."""
     sample, size, rank = problem.sample, problem.rows.n, problem.basis.rank
-    point = problem.basis.start
     smoothed = _rows_to_smooth(len(sample.y), rank, ruler.shape.tail)
-    moved = ruler.reach(point, 0.5)
+    moved = ruler.reach(point, ruler.shape.tail / 2)
     for _ in range(_STEPS_ON_SAMPLE):
         target = ruler.reach(point, smoothed / len(sample.y), count_ties=True)
         if not 0 < target < np.inf:
             return None
         width = max(target, moved)
         point, moved = _step(ruler, lambda step: step(sample), point, width)
-        if moved <= target / 4 and width <= 1.5 * target:
+        if moved <= target / 3 and width <= 1.5 * target:
             break
     else:
         return None
@@ -48,8 +46,9 @@ def guess(problem: Problem, ruler: Ruler) -> tuple[Floats, float] | None:
         width = max(target, moved)
         point, moved = _step(ruler, problem.sum, point, width)
         undecided = _undecided(smoothed * width / target, moved / width, size, rank, ruler.shape.tail)
-        if DEBUG: print("  smooth", width/target, moved/width, undecided, least)
-        if undecided <= max(1.5 * least, min(size / (2 * rank), _ROWS_CHEAP_TO_KEEP)):
+        if moved <= 0.7 * width and undecided <= max(
+            1.5 * least, min(size / (2 * rank), _ROWS_CHEAP_TO_KEEP)
+        ):
             break  # Keeping these rows is cheaper than another pass.
     return point, min(undecided, 4 * least + _ROWS_CHEAP_TO_KEEP)
 
@@ -71,11 +70,13 @@ def _step(ruler: Ruler, total: Pass, point: Floats, width: float) -> tuple[Float
     """The next point, and how far it moved."""
     whitener = ruler.problem.basis.whitener
     pull, curvature = total(partial(_pull_and_curvature, ruler.gauge, point, width))
-    curvature = whitener.T @ curvature @ whitener
-    ridge = _RIDGE * curvature.trace() / len(point)
-    if not 0 < ridge < np.inf:
+    if not (np.isfinite(curvature).all() and curvature.any()):
         return point, 4 * width
-    step = whitener @ np.linalg.solve(curvature + ridge * np.eye(len(point)), pull @ whitener)
+    bends, axes = np.linalg.eigh(whitener.T @ curvature @ whitener)
+    axes = whitener @ axes
+    moves = pull @ axes / np.maximum(bends, 1e-9 * bends[-1])
+    # Along a direction that few smoothed rows see, the curvature says little about how far to go.
+    step = axes @ np.where(bends > bends[-1] / 10, moves, moves.clip(-width, width))
     moved = ruler.length(step)
     if moved > 2 * width and not ruler.shape.is_curved:
         step, moved = step * (2 * width / moved), 2 * width
@@ -86,4 +87,3 @@ def _pull_and_curvature(gauge: Gauge, point: Floats, width: float, view: View) -
     view = gauge.shape.weigh(view)
     slopes, bends = gauge.shape.smoothed(view.residuals(point), width * gauge.scales(view))
     return view.total(slopes), view.gram(bends)
-DEBUG = False
