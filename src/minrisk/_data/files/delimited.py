@@ -78,7 +78,8 @@ class DelimitedTable(GridTable):
         fullest = max(range(len(cells)), key=lambda c: (c != wanted, sum(map(bool, self.sample(c)))))
         # The first attempt touches few cells, and fails at any that is odd or any row that may be blank.
         hopeful = (
-            f"CASE WHEN {cells[wanted]} >= '!' OR trim({cells[fullest]}) <> '' THEN true ELSE error('') END"
+            f"CASE WHEN {cells[wanted]} >= '!' THEN true WHEN trim({cells[fullest]}) <> '' THEN true"
+            " ELSE error('') END"
         )
         not_blank = " OR ".join([f"trim({cell}) <> ''" for cell in cells] + ["c0 = ''"] * (len(cells) == 1))
         for condition, chosen in (hopeful, list(starmap(sql.without_text, columns))), (not_blank, columns):
