@@ -111,6 +111,7 @@ def test_the_table_of_pieces_holds_the_risk_s_slopes(loss):
         ([3, 6, 6, 13], "(y-h)^2/y", "h* = 1/mean(1/y) = 156/29"),
         ([1, 1, 4, 9, 25], "(y-sqrt(h))^2", "h* = mean(y)² = 64"),
         ([2, 8], "(log(y)-log(h))^2", "h* = exp(mean(log(y)))"),
+        ([1, 3], "(y - h + max(2, 1))^2 / y", "= 3.5"),
         ([0, 2, 7], "poisson", "h* = mean(y) = 3"),
         ([1, 3], "(y^2-h^2)^2", "h* = -sqrt(5)"),
         ([3, 6, 6, 13], "max_error", "(13 + 3) / 2 = 8"),

@@ -26,6 +26,7 @@ class Numerals:
 
     size: float = 1.0
     spread: float = 1.0
+    likes_fractions: bool = True  # If not, they are kept for results.
     has_rounded: bool = False
 
     @classmethod
@@ -33,7 +34,8 @@ class Numerals:
         return cls(float(abs(values).max()), float(values.max() - values.min()))
 
     def __call__(self, number: Number) -> str:
-        return _as_decimal(number) or _as_fraction(number) or self.rounded(number)
+        fraction = _as_fraction(number) if self.likes_fractions else None
+        return _as_decimal(number) or fraction or self.rounded(number)
 
     def tell_apart(self, values: list[Number]) -> None:
         """From now on, write enough digits to distinguish these distinct, increasing values."""

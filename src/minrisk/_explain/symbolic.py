@@ -58,6 +58,12 @@ class _Size(sympy.Function):  # type: ignore[misc]
         return rf"\lvert {printer.doprint(self.args[0])}\rvert " + (f"^{{{exp}}}" if exp else "")
 
 
+def _choose(test: Expression, if_so: Expression, if_not: Expression) -> Expression:
+    if test.free_symbols:
+        return sympy.Piecewise((if_so, test), (if_not, True), evaluate=False)
+    return if_so if COMPARISONS[test.rel_op](as_float(test.lhs), as_float(test.rhs)) else if_not
+
+
 _OPERATIONS: dict[str, Any] = {
     "+": operator.add,
     "-": operator.sub,
@@ -71,9 +77,9 @@ _OPERATIONS: dict[str, Any] = {
     "cosh": sympy.cosh,
     **{op: functools.partial(sympy.Rel, rop=op, evaluate=False) for op in COMPARISONS},
     "^": lambda base, power: (base.args[0] if isinstance(base, _Size) and power.is_even else base) ** power,
-    "if": lambda test, if_so, if_not: sympy.Piecewise((if_so, test), (if_not, True), evaluate=False),
-    "min": lambda a, b: _OPERATIONS["if"](_OPERATIONS["<="](a, b), a, b),
-    "max": lambda a, b: _OPERATIONS["if"](_OPERATIONS[">="](a, b), a, b),
+    "if": _choose,
+    "min": lambda a, b: _choose(_OPERATIONS["<="](a, b), a, b),
+    "max": lambda a, b: _choose(_OPERATIONS[">="](a, b), a, b),
 }
 _NUMERIC = {_Size: np.abs, sympy.exp: np.exp, sympy.log: np.log, sympy.cosh: np.cosh, sympy.sinh: np.sinh}
 

@@ -33,6 +33,7 @@ class Worksheet(Document):
         self.weights = self.numbers(np.ones(self.n) if rows.weights is None else rows.weights)
         self.total = self.weights.sum() if self.is_weighted else self.number(self.n)
         self.write = Numerals.suited_to(rows.y)
+        self.write.likes_fractions = self.n <= MOST_LISTED
         # How the number of rows, and a row's weight, appear in formulas and in words.
         self.size, self.w, self.counted = ("W", "w_i ", "weight") if self.is_weighted else ("n", "", "rows")
 

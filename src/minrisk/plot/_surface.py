@@ -116,7 +116,9 @@ def loss_surface(
     for point, style in surface.marks(answer):
         space.plot(*point, **style)
     space.set_zlabel("risk R", fontsize=MEDIUM, labelpad=18)
-    space.xaxis.labelpad = space.yaxis.labelpad = 8
+    space.xaxis.labelpad = space.yaxis.labelpad = 12
+    for axis in (space.xaxis, space.yaxis, space.zaxis):
+        axis.set_pane_color("white")
     space.locator_params(nbins=5)
     # Look along the valley, from a little to one side, so that its walls do not hide its floor.
     space.view_init(elev=25, azim=-58 if surface.centre >= 0 else -122)
