@@ -42,21 +42,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     losses = chosen_losses(args)
     own, order = list(dict.fromkeys(args.predictions)), [] if args.order is None else [args.order]
-    labels = takes_labels(losses)  # Predictions of labels are read as keys are.
+    # Predictions of labels may be text or numbers, as predictors may.
+    labels, numbers = (own, []) if takes_labels(losses) else ([], own)
     data = load_data(
-        args,
-        losses,
-        by=args.by + own * labels,
-        x=args.x,
-        categorical=args.categorical,
-        numbers=order + own * (not labels),
+        args, losses, by=args.by, x=args.x + labels, categorical=args.categorical, numbers=order + numbers
     )
     result = minrisk.compare(
         data.y,
         losses,
-        X=data.X or None,
-        by=dict(list(data.by.items())[: len(set(args.by))]) or None,
-        predictions=dict(list((data.by if labels else data.numbers).items())[-len(own) :]) if own else None,
+        X=dict(list(data.X.items())[: len(set(args.x))]) or None,
+        by=data.by or None,
+        predictions=dict(list((data.X if labels else data.numbers).items())[-len(own) :]) if own else None,
         folds=args.folds,
         order=next(iter(data.numbers.values())) if order else None,
         seed=args.seed,

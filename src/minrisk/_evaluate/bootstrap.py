@@ -1,4 +1,4 @@
-"""Percentile intervals from refits on resampled rows, for the fits that a formula for the error would flatter."""
+"""Percentile intervals from refits on resampled rows, for fits that a sandwich would flatter."""
 
 import math
 from collections.abc import Callable

@@ -65,8 +65,8 @@ def spread_of_sum(
 ) -> tuple[Floats, Floats]:
     """The standard error of the `total` of pulls times slopes over `n` rows, and its degrees of freedom.
 
-    A fit leans towards rows of high leverage, so their slopes are scaled back up (HC2). The degrees of freedom
-    are Satterthwaite's: few where a few rows make most of the variance, as heavy tails and weights do.
+    A fit leans towards rows of high leverage, so their slopes are scaled back up (HC2). The degrees of
+    freedom are Satterthwaite's: few where a few rows make most of the variance, as in heavy tails.
     """
     squares = (pulls * slopes) ** 2 / (1 - leverage)
     variance = total(squares)

@@ -68,7 +68,7 @@ class Cases:
         )
 
     def X(self, rows: Flags | slice) -> dict[str, Any]:
-        """Some rows' predictors, with categories still as categories, so that a fit knows only those it saw."""
+        """Some rows' predictors. Categories stay uncoded, so that a fit knows only those that it saw."""
         assert self.design is not None
         positions = self.positions[rows]
         return {

@@ -78,7 +78,7 @@ def _weighted(rows: Grouped, factors: Floats | None) -> Grouped:
 
 
 def _require_slopes(loss: Loss, y: Floats, h: Floats) -> None:
-    """A formula or a function shows a jump or a cusp by slopes that are infinite, or flat where it is not 0."""
+    """A formula or a function betrays a cusp by infinite slopes, and steps by having no slope at all."""
     if has_one_valley(loss):
         return
     slopes = np.array(loss.slopes(y, h))

@@ -107,7 +107,8 @@ def _quantile_bounds(line: Line, q: float, level: float) -> Bounds:
     pulls, unit = _scaled(pulls)
     errors = unit * np.sqrt(q * (1 - q) * _column_sums(pulls * pulls))
     # A density from the spacing of m rows is as uncertain as a standard deviation on m/2 degrees of freedom.
-    freedom = width * effective_rows(pulls, 0, _column_sums)
+    # Where few rows decide a coefficient there are fewer still; simulations set the weight of that term.
+    freedom = width / (1 / len(line.y) + 1 / (4 * effective_rows(pulls, 0, _column_sums)))
     bounds = _around(line, errors, freedom, level, "sandwich (nid)").unbounded(loose, Doubt.FEW)
     return bounds.unbounded(np.full(len(errors), has_ties(line, q)), Doubt.TIES)
 
@@ -160,7 +161,7 @@ def _curvatures(line: Line, slopes: Floats) -> Floats:
 
 
 def _pulls(line: Line, weights: Floats, curvatures: Floats) -> tuple[Floats, Floats, Flags]:
-    """How each row's slope moves each coefficient, each row's leverage, and the coefficients that nothing holds."""
+    """How each row's slope moves each coefficient, each row's leverage, and which coefficients are loose."""
     rates = line.rates
     stiffness = np.nan_to_num(weights * rates * curvatures * rates, posinf=0)
     sizes, directions = np.linalg.eigh(line.axes.T @ (line.axes * stiffness[:, None]))

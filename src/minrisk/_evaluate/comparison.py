@@ -95,7 +95,7 @@ class Comparison:
 
     def _remarks(self) -> list[str]:
         remarks = [
-            "Skill is the share of the constant's held-out risk that a model removes, +/- one standard error.",
+            "Skill is the share of the constant's held-out risk that is removed, +/- one standard error.",
             "mean h is the mean held-out prediction, and y <= h the share of rows at or under theirs.",
         ]
         unseen = {score.model: score.n_unseen for score in self.scores if score.n_unseen}

@@ -24,9 +24,9 @@ from minrisk.losses import Loss
 class ConfidenceInterval(Printable):
     """A range for what a fit estimates: the best prediction for the population that the rows were drawn from.
 
-    `estimate`, `low`, `high`, `standard_error` and `note` are single values for a constant. Otherwise they are
-    arrays in the order of `names`: the groups' keys, or the terms with the intercept first. An end that the data
-    cannot give is infinite (for times, missing), and `note` says why.
+    `estimate`, `low`, `high`, `standard_error` and `note` are single values for a constant. Otherwise they
+    are arrays in the order of `names`: the groups' keys, or the terms with the intercept first. An end that
+    the data cannot give is infinite (for times, missing), and `note` says why.
     """
 
     fit: ConstantFit | GroupFit | LinearFit

@@ -1,7 +1,7 @@
 """Sandwich intervals for the best constant of each group, all groups at once.
 
 The true constant is where the true risk is level. So an end is where the slope of the sample's risk first
-becomes too steep to be chance. For a mean that is Student's interval; elsewhere it needs no second derivative.
+becomes too steep to be chance. For a mean that is Student's interval, and no loss needs a second derivative.
 """
 
 import numpy as np

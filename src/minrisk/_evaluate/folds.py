@@ -14,7 +14,7 @@ from minrisk._types import Data, Flags, Floats, Integers
 
 
 class Folds(NamedTuple):
-    """Each row's fold. Going `forward`, fold -1 is only ever trained on, and a fold learns from earlier ones."""
+    """Each row's fold. Going `forward`, a fold learns from earlier ones, and fold -1 is never held out."""
 
     of_row: Integers
     size: int
@@ -48,7 +48,7 @@ def stretches(order: Floats, size: int) -> Integers:
     if len(times) < size:
         advice = f"use at most {len(times) - 1} folds" if len(times) > 2 else "leave order out"
         raise InputError(
-            f"{size - 1} folds forward in time need {size} distinct values of order, but the usable rows have "
+            f"{size - 1} folds forward in time need {size} distinct values of order, but the rows have "
             f"{len(times)}; {advice}"
         )
     middles, starts = np.cumsum(rows) - rows / 2, [0]

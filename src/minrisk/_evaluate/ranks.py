@@ -1,4 +1,4 @@
-"""Intervals for quantiles from order statistics. Without weights they hold for any distribution, ties and all."""
+"""Intervals for quantiles from order statistics. Without weights, they hold for any distribution."""
 
 import numpy as np
 

@@ -37,10 +37,12 @@ def skill_of(loss: Loss, rows: Block, order: Floats | None, predictions: Floats,
         return Skill(risk, skill, note="a held-out row has infinite loss")
     if not loss.averaged:
         return Skill(risk, skill, note="no standard error: the largest error rests on one row")
-    # The first-order effect of each row on the ratio of the risks. Pairing cancels what the models share.
-    effects = (loss(rows.y, predictions) - (1 - skill) * loss(rows.y, constant)) / baseline
-    error, freedom = _error_of_mean(effects, rows.weights, order)
-    if not abs(skill) > max(_ROUNDING, critical_value(_LEVEL, freedom) * error):
+    # Each row's first-order effect on the ratio of the risks. Pairing cancels what the models share.
+    own, constants = (loss(rows.y, h) / baseline for h in (predictions, constant))
+    error, _ = _error_of_mean(own - (1 - skill) * constants, rows.weights, order)
+    # The verdict tests the plain difference, which is that effect if there is no skill.
+    noise, freedom = _error_of_mean(own - constants + skill, rows.weights, order)
+    if not abs(skill) > _ROUNDING + critical_value(_LEVEL, freedom) * noise:
         return Skill(risk, skill, error, "no clear difference")
     return Skill(risk, skill, error, "beats the constant" if skill > 0 else "worse than the constant")
 
