@@ -12,7 +12,7 @@ HEADER = "| Job | minrisk | Peers | Ratio to the fastest | Target | One read |\n
 
 @dataclass
 class Job:
-    """Each call returns its answer, as a number or an array; `tolerance=None` marks peers that solve another problem."""
+    """Each call returns its answer. `tolerance=None` marks peers that solve another problem."""
 
     name: str
     ours: Callable[[], object]

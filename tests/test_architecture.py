@@ -22,6 +22,7 @@ LAYERS = [
     {"_models"},
     {"_solvers"},
     {"losses", "_data"},
+    {"_instructions"},
     {"_compile", "_display", "_threads"},
     {"_errors", "_types"},
 ]

@@ -14,7 +14,7 @@ import minrisk as mr
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, /dev/full and a POSIX shell")
 
-MEDIAN = "import numpy, minrisk; print(minrisk.fit_constant(numpy.arange(31_001), 'absolute').value)"
+MEDIAN = "import numpy, minrisk; print(minrisk.fit_constant(numpy.arange(40_001), 'absolute').value)"
 MINRISK = f"{sys.executable} -m minrisk"
 
 
@@ -71,7 +71,7 @@ def test_a_fork_after_a_fit():
 
 def test_four_processes_share_an_empty_cache(tmp_path):
     processes = [start([MEDIAN], NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(4)]
-    assert list(map(finish, processes)) == [(0, "15500.0\n", "")] * 4
+    assert list(map(finish, processes)) == [(0, "20000.0\n", "")] * 4
     assert list(tmp_path.rglob("*.nbc"))
 
 
@@ -82,13 +82,13 @@ def test_no_cache_folder_is_writable(tmp_path):
     for marker in package.rglob("__init__.py"):
         (marker.parent / "__pycache__").touch()  # A file in the folder's place stops even the superuser.
     nowhere = {"HOME": "/dev/null", "XDG_CACHE_HOME": "/dev/null", "NUMBA_CACHE_DIR": ""}
-    assert finish(start([MEDIAN], PYTHONPATH=str(tmp_path), **nowhere)) == (0, "15500.0\n", "")
+    assert finish(start([MEDIAN], PYTHONPATH=str(tmp_path), **nowhere)) == (0, "20000.0\n", "")
 
 
 def test_no_room_for_the_cache(tmp_path):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)); "
     settings = {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
-    assert finish(start([limit + MEDIAN], **settings)) == (0, "15500.0\n", "")
+    assert finish(start([limit + MEDIAN], **settings)) == (0, "20000.0\n", "")
 
 
 def test_a_closed_pipe(tmp_path):

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import threading
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
@@ -11,13 +12,16 @@ from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Loading Numba costs about as much as interpreting this many rows.
-_INTERPRETED_ROWS = 30_000
+# Loading Numba costs about as much as interpreting this many rows. A call counts for more than its rows,
+# since many calls suggest a loop with many more to come.
+_INTERPRETED_ROWS = 100_000
+_ROWS_A_CALL = 300
 
 _options: dict[Any, dict[str, Any]] = {}
+_emitters: dict[Any, Callable[..., Any]] = {}
 _registered: set[Any] = set()
 _dispatchers: dict[Any, Any] = {}
-_rows_interpreted = 0
+_rows_interpreted: Counter[Any] = Counter()
 _lock = threading.Lock()
 
 
@@ -44,6 +48,16 @@ def kernel(
     return mark
 
 
+def instruction(emit: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Mark a function that compiles to the LLVM code that `emit` builds, which gives an int64."""
+
+    def mark(function: Function) -> Function:
+        _emitters[function] = emit
+        return kernel(inline=True)(function)
+
+    return mark
+
+
 def compiled(function: Function) -> Function:
     """The machine code for a kernel. It releases the GIL and is cached on disk where that is possible."""
     if function not in _dispatchers:
@@ -54,10 +68,9 @@ def compiled(function: Function) -> Function:
 
 
 def tiered(function: Function, rows: int) -> Function:
-    """The kernel as it is while this process has done little work; compiled for big inputs and long loops."""
-    global _rows_interpreted
-    _rows_interpreted += rows + 50
-    return function if _rows_interpreted < _INTERPRETED_ROWS else compiled(function)
+    """The kernel as it is while it has done little work; compiled for big inputs and long loops."""
+    _rows_interpreted[function] += rows + _ROWS_A_CALL
+    return function if _rows_interpreted[function] < _INTERPRETED_ROWS else compiled(function)
 
 
 def _reachable(function: FunctionType, found: dict[FunctionType, None]) -> dict[FunctionType, None]:
@@ -69,15 +82,25 @@ def _reachable(function: FunctionType, found: dict[FunctionType, None]) -> dict[
     return found
 
 
+def _register(function: FunctionType) -> None:
+    """Let compiled code call a function that stays plain Python for everyone else."""
+    from numba import extending, types
+
+    if function not in _emitters:
+        extending.register_jitable(**_options[function])(function)
+        return
+    extending.type_callable(function)(lambda context: lambda first, second=None: types.int64)
+    extending.lower_builtin(function, types.VarArg(types.Any))(_emitters[function])
+
+
 def _dispatcher(function: FunctionType) -> Any:
     import numba
-    from numba.extending import register_jitable
 
     digest = hashlib.sha256()
     for callee in _reachable(function, {}):
         digest.update(Path(callee.__code__.co_filename).read_bytes())
         if callee not in _registered:
-            register_jitable(**_options[callee])(callee)
+            _register(callee)
             _registered.add(callee)
 
     # Numba's cache notices edits to the entry's own file only, so the name covers the callees' files too.

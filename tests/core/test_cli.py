@@ -71,6 +71,23 @@ def test_the_table_is_written(run, name, read):
     assert table.low.tolist() == [20, 0, 50, 10, 0, 50]
 
 
+def test_intervals(run):
+    numbers = [72, 90, 61, 85, 92, 75, 68, 79, 88]
+    (fit,) = fits(run(f"fit {' '.join(map(str, numbers))} -l absolute --interval --json"))
+    assert (fit["interval"]["low"], fit["interval"]["high"], fit["interval"]["level"]) == (68, 90, 0.95)
+    groups = fits(run("fit trips.csv -y minutes --by day -l absolute --interval -o out.csv --json"))
+    assert [group["interval"]["high"] for group in groups] == [None] * 3
+    assert "interval_low" in pd.read_csv("out.csv")
+    (line,) = fits(run("fit trips.csv -y minutes -x km -l squared --interval --json"))
+    assert line["interval"]["low"]["km"] < line["coef"]["km"] < line["interval"]["high"]["km"]
+    assert "90% confidence interval for the mean" in run("fit 1 2 4 --interval --level 0.9")[1]
+
+
+def test_the_model_is_saved(run):
+    assert run("fit trips.csv -y minutes --by day -l squared --save model.json")[0] == 0
+    assert mr.load("model.json").predict(["Mon"]).tolist() == [20]
+
+
 def test_risk(run):
     _, output, _ = run("risk 72 90 61 85 92 -l absolute --at 80 --at 85 --json")
     rows = [(row["at"], row["risk"], row["left"], row["right"]) for row in json.loads(output)["risks"]]
@@ -86,6 +103,7 @@ def test_risk(run):
         ("fit trips.csv -y minutes -l mape", "row 5"),
         ("fit trips.csv -y minutes -x km --by day", "--categorical day"),
         ("fit 1 2 --min-rows 2", "--by"),
+        ("fit trips.csv -y km -o ./trips.csv", "holds the data"),
         ("fit 1 2 -l y-h", "no minimum"),
         ("fit nowhere.csv", "nowhere.csv"),
         ("fit 1 2 --colour", "--help"),

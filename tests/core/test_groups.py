@@ -41,6 +41,15 @@ def test_many_rows_against_pandas(count, random):
     np.testing.assert_allclose(mean.risk, expected.var(ddof=0), rtol=1e-12, atol=1e-14)
 
 
+@pytest.mark.parametrize("first", [0.0, 1e12, 1e200])
+def test_group_means_whatever_the_first_row(first, random):
+    y, by, weights = random.normal(size=100_000), random.integers(0, 3, 100_000), random.random(100_000)
+    y[0], weights[0] = first, 1e-20
+    for key, group in mr.fit_groups(y, by, weights=weights).items():
+        alone = mr.fit_constant(y[by == key], weights=weights[by == key])
+        assert (group.value, group.risk) == pytest.approx((alone.value, alone.risk), rel=1e-12)
+
+
 TEXT = ["NA", "b", None, "NA", "b"]
 DAYS = [dt.date(2024, 1, 1), dt.date(2025, 1, 1), None, dt.date(2024, 1, 1), dt.date(2025, 1, 1)]
 BIG = [-(2**62), 2**62 + 1, None, -(2**62), 2**62 + 1]
@@ -73,7 +82,9 @@ BIG = [-(2**62), 2**62 + 1, None, -(2**62), 2**62 + 1]
         (pd.Series(pd.to_datetime(DAYS, utc=True)), list(pd.to_datetime(DAYS, utc=True))),
     ],
 )
-def test_every_kind_of_key(by, keys):
+@pytest.mark.parametrize("hashed", [False, True])
+def test_every_kind_of_key(by, keys, hashed, monkeypatch):
+    monkeypatch.setattr(labels, "_FEW", 0 if hashed else 100)
     fit = mr.fit_groups([1, 10, 7, 3, 30], by)
     assert [fit[keys[0]].value, fit[keys[1]].value, fit[None].value] == [2, 20, 7]
     assert [fit[key].value for key in fit] == [2, 20, 7]
@@ -91,6 +102,16 @@ def test_hashed_keys(make, random, monkeypatch):
     keys, counts = np.unique(by, return_counts=True)
     frame = mr.fit_groups(np.ones(len(by)), by).to_frame()
     assert (frame.group.tolist(), frame.n.tolist()) == (keys.tolist(), counts.tolist())
+
+
+@pytest.mark.parametrize("make", [pl.Series, pd.Series, lambda k: pa.chunked_array([k[:9], k[9:]])])
+def test_hashed_text_of_every_length(make, random, monkeypatch):
+    monkeypatch.setattr(labels, "_FEW", 0)
+    words = [None, *("".join(random.choice(list("ab\0é"), size)) for size in random.integers(0, 20, 9000))]
+    by = [words[pick] for pick in random.integers(0, len(words), 150_000)]
+    coded = labels.factorize(make(by), "by")
+    assert coded.labels.tolist() == sorted(set(by) - {None})
+    assert coded.decoded().tolist() == by
 
 
 COLUMNS = {"store": ["a", "a", "b", None, "a"], "n": [2, 1, 2, 2, 2]}

@@ -79,7 +79,7 @@ def _overview(words: list[str]) -> None:
     listing = "\n".join(f"  {name:<9}{summary.splitlines()[0]}" for name, summary in summaries.items())
     parser = _Parser(
         "minrisk",
-        f"Choose a model, choose a loss, get the prediction with the least average loss.\n\ncommands:\n{listing}",
+        f"Choose a model, choose a loss, minimise the average loss.\n\ncommands:\n{listing}",
         _EXAMPLES,
     )
     parser.usage = "minrisk COMMAND [DATA ...] [OPTIONS]"

@@ -6,16 +6,15 @@ examples:
   minrisk fit 72 90 61 85 92 75
   minrisk fit tips.csv -y tip -l pinball:0.9 -l cost:under=4,over=1
   minrisk fit tips.csv -y tip --by day -o by-day.csv
-  minrisk fit tips.csv -y tip -x total_bill -x day
+  minrisk fit tips.csv -y tip -x total_bill -x day --interval --save model.json
 """
 
 import argparse
-from collections.abc import Iterator
+import os
 from typing import Any
 
-import numpy as np
-
 import minrisk
+from minrisk._cli import tables
 from minrisk._cli.inputs import Dataset, add_data_arguments
 from minrisk._cli.options import (
     add_json_argument,
@@ -25,14 +24,8 @@ from minrisk._cli.options import (
     load_data,
 )
 from minrisk._cli.output import print_json
-from minrisk._data.categories import Categories
 from minrisk._data.files import write_table
 from minrisk._errors import InputError
-from minrisk._models import constant, linear
-from minrisk._models.constant import ConstantFit
-from minrisk._models.group_fit import GroupFit
-
-_SHARED = ("loss", "risk", "guarantee", "gap", "n", "n_missing")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +36,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--min-rows", type=int, metavar="N", help="groups with fewer rows take the overall constant")
     add("--no-intercept", action="store_true", help="fit the line through the origin")
     add("--link", choices=["identity", "log", "logit"], help="the line's link, if not the loss's usual one")
+    add("--interval", action="store_true", help="add confidence intervals")
+    add("--level", type=float, metavar="P", help="the intervals' confidence level; 0.95 by default")
+    add("--seed", type=int, default=0, help="for intervals that need a bootstrap")
     add("-o", "--output", metavar="FILE", help="write the table as CSV or Parquet")
+    add("--save", metavar="FILE", help="save the model as JSON, for minrisk predict")
     add_json_argument(parser)
 
 
@@ -51,17 +48,19 @@ def run(args: argparse.Namespace) -> None:
     _check(args)
     losses = chosen_losses(args)
     data = load_data(args, losses, by=args.by, x=args.x, categorical=args.categorical)
-    fits = _fit(args, data, losses)
+    fits, intervals = _fit(args, data, losses)
+    if args.save:
+        minrisk.save(fits[0] if len(fits) == 1 else fits, args.save)
     if args.output:
-        write_table(args.output, _stacked([_table(fit) for fit in fits]))
+        write_table(args.output, tables.table(fits, intervals))
     if args.json:
-        print_json({"fits": [record for fit in fits for record in _records(fit)]})
-    elif isinstance(fits[0], ConstantFit):
-        print(constant.side_by_side(fits, data.name).text())
-    elif isinstance(fits[0], GroupFit):
-        print("\n\n".join(fit._report(data.name, most=20 if args.output else 1000).text() for fit in fits))
-    else:
-        print(linear.side_by_side(fits, data.name).text())
+        pairs = zip(fits, intervals, strict=True)
+        print_json({"fits": [record for pair in pairs for record in tables.records(*pair)]})
+        return
+    most = 20 if args.output else 1000
+    print(tables.text(fits, data.name, most))
+    for interval in filter(None, intervals):
+        print(f"\n{interval._report(data.name, most).text()}")
 
 
 def _check(args: argparse.Namespace) -> None:
@@ -74,56 +73,27 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError("--min-rows applies to groups. Add --by COLUMN.")
     if (args.no_intercept or args.link) and not args.x:
         raise InputError("--no-intercept and --link apply to a linear model. Add -x COLUMN.")
+    if args.level is not None and not args.interval:
+        raise InputError("--level applies to confidence intervals. Add --interval.")
+    for target in filter(None, (args.output, args.save)):
+        if any(
+            os.path.exists(path) and os.path.realpath(path) == os.path.realpath(target) for path in args.data
+        ):
+            raise InputError(
+                f"{target} holds the data, which writing there would destroy. Choose another name."
+            )
 
 
-def _fit(args: argparse.Namespace, data: Dataset, losses: list[str]) -> list[Any]:
-    shared: dict[str, Any] = {"weights": data.weights, "nan_policy": "omit"}
+def _fit(args: argparse.Namespace, data: Dataset, losses: list[str]) -> tuple[list[Any], list[Any]]:
+    """The fits, and for each its interval or None."""
+    options: dict[str, Any] = {"loss": losses, "weights": data.weights, "nan_policy": "omit"}
     if args.x:
-        return minrisk.fit_linear(
-            data.X, data.y, losses, intercept=not args.no_intercept, link=args.link, **shared
-        )
+        options |= {"X": data.X, "intercept": not args.no_intercept, "link": args.link}
     if args.by:
-        min_rows = 1 if args.min_rows is None else args.min_rows
-        return minrisk.fit_groups(data.y, data.by, losses, min_rows=min_rows, **shared)
-    return minrisk.fit_constant(data.y, losses, **shared)
-
-
-def _records(fit: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(fit, GroupFit):
-        for key, group in fit.items():
-            keys = dict(zip(fit.names, key if len(fit.names) > 1 else [key], strict=True))
-            yield {"group": keys, **next(_records(group)), "pooled": group.pooled}
-        return
-    shared = {field: getattr(fit, field) for field in _SHARED}
-    if isinstance(fit, ConstantFit):
-        yield {"loss": fit.loss, "value": fit.value, "minimizers": fit.minimizers} | shared
-    else:
-        line = {"intercept": fit.intercept, "coef": dict(zip(fit.names, fit.coef, strict=True))}
-        yield {"loss": fit.loss, **line, "names": fit.names, "link": fit.link, "unique": fit.unique} | shared
-
-
-def _table(fit: Any) -> dict[str, Any]:
-    if isinstance(fit, linear.LinearFit):
-        terms, values = zip(*fit._terms(), strict=True)
-        columns = {"term": np.array(terms, dtype=object), "coef": np.array(values)}
-    else:
-        columns = fit._columns()
-    size = len(next(iter(columns.values())))
-    return {
-        "loss": Categories(np.zeros(size, dtype=np.intp), np.array([str(fit.loss)], dtype=object)),
-        **columns,
-    }
-
-
-def _stacked(tables: list[dict[str, Any]]) -> dict[str, Any]:
-    def stack(parts: list[Any]) -> Any:
-        if not isinstance(parts[0], Categories):
-            return np.concatenate(parts)
-        starts = np.cumsum([0, *(len(part.labels) for part in parts)])
-        codes = [
-            np.where(part.codes < 0, -1, part.codes + start)
-            for part, start in zip(parts, starts, strict=False)
-        ]
-        return Categories(np.concatenate(codes), np.concatenate([part.labels for part in parts]))
-
-    return {name: stack([table[name] for table in tables]) for name in tables[0]}
+        options |= {"by": data.by, "min_rows": 1 if args.min_rows is None else args.min_rows}
+    if args.interval:
+        level = 0.95 if args.level is None else args.level
+        intervals = minrisk.confidence_interval(data.y, level=level, seed=args.seed, **options)
+        return [interval.fit for interval in intervals], intervals
+    model: Any = minrisk.fit_linear if args.x else minrisk.fit_groups if args.by else minrisk.fit_constant
+    return model(y=data.y, **options), [None] * len(losses)

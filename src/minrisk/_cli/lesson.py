@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from minrisk._cli.inputs import Dataset
-from minrisk._cli.risk import _guesses
+from minrisk._cli.options import read_guesses
 
 
 def add_lesson_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,4 +19,4 @@ def add_lesson_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_guesses(args: argparse.Namespace, data: Dataset) -> Any:
-    return _guesses(args.at, data) if args.at else None
+    return read_guesses(args.at, data) if args.at else None

@@ -5,7 +5,11 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from minrisk._cli.inputs import Dataset, load
+from minrisk._data.categories import Categories
+from minrisk._data.files import ReadOptions, read_columns, typed_table
 from minrisk._display import printable
 from minrisk._models.fit import takes_labels
 
@@ -43,3 +47,11 @@ def load_data(args: argparse.Namespace, losses: Sequence[Any], **columns: Sequen
     for note in dataset.notes:
         print(f"note: {printable(note)}", file=sys.stderr)
     return dataset
+
+
+def read_guesses(words: list[str], data: Dataset) -> Any:
+    """The values of --at, which are of y's kind."""
+    if isinstance(data.y, Categories):
+        return np.array(words, dtype=object)
+    tables = [typed_table([word], ReadOptions(), source="--at") for word in words]
+    return read_columns(tables, [(tables[0].names[0], "measure")], ReadOptions())[0][0]

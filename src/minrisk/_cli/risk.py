@@ -8,13 +8,9 @@ examples:
 import argparse
 from typing import Any
 
-import numpy as np
-
-from minrisk._cli.inputs import Dataset, add_data_arguments
-from minrisk._cli.options import add_json_argument, add_loss_argument, chosen_losses, load_data
+from minrisk._cli.inputs import add_data_arguments
+from minrisk._cli.options import add_json_argument, add_loss_argument, chosen_losses, load_data, read_guesses
 from minrisk._cli.output import print_json
-from minrisk._data.categories import Categories
-from minrisk._data.files import ReadOptions, read_columns, typed_table
 from minrisk._display import Report, rows_used
 from minrisk._models.risk import Guesses
 
@@ -29,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     losses = chosen_losses(args)
     data = load_data(args, losses)
-    at = _guesses(args.at, data)
+    at = read_guesses(args.at, data)
     results: list[dict[str, Any]] = []
     for loss in losses:
         guesses = Guesses.of(data.y, loss, at, data.weights, "omit")
@@ -50,13 +46,6 @@ def run(args: argparse.Namespace) -> None:
         "<>>>><",
     )
     print(report.text())
-
-
-def _guesses(words: list[str], data: Dataset) -> Any:
-    if isinstance(data.y, Categories):
-        return np.array(words, dtype=object)
-    tables = [typed_table([word], ReadOptions(), source="--at") for word in words]
-    return read_columns(tables, [(tables[0].names[0], "measure")], ReadOptions())[0][0]
 
 
 def _advice(left: float | None, right: float | None) -> str:

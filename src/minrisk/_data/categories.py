@@ -20,7 +20,7 @@ class Categories:
         return len(self.codes)
 
     def decoded(self, rows: slice = slice(None), missing: object = None) -> NDArray[Any]:
-        """Each row's label. A missing one is `missing`, or by default NaN or NaT if the labels' type has one."""
+        """Each row's label. A missing one is `missing`; by default NaN or NaT, if the type has one."""
         codes = self.codes[rows]
         labels = self.labels[codes[codes >= 0]]
         if len(labels) == len(codes):

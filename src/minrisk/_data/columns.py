@@ -29,14 +29,17 @@ def library_of(values: Data) -> str:
     return type(values).__module__.partition(".")[0]
 
 
+def array_of(values: Data) -> Data:
+    """The array inside a pandas Series or Index, which has no index to get in the way."""
+    return getattr(values, "array", values)
+
+
 def as_column(values: Data, name: str) -> Column:
     """A checked view of the user's column. Typed columns are neither copied nor converted here."""
     values = only_column(values, name)
     library = library_of(values)
     if library == "pandas":
-        values = (
-            np.asarray(values) if isinstance(values.dtype, np.dtype) else getattr(values, "array", values)
-        )
+        values = np.asarray(values) if isinstance(values.dtype, np.dtype) else array_of(values)
     if library_of(values) in _LIBRARIES and _is_numeric(values):
         return _Foreign(values)
     array = as_array(values, name)
@@ -54,7 +57,7 @@ def as_array(values: Data, name: str) -> NDArray[Any]:
     elif isinstance(values, Categories):
         values = values.decoded()
     try:
-        array = np.asanyarray(values)
+        array: NDArray[Any] = np.asanyarray(values)
     except ValueError:
         raise InputError(f"{name} must be one column, but its rows are lists of unequal lengths") from None
     if array.dtype.kind in "US" and isinstance(values, list | tuple):

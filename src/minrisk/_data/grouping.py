@@ -1,14 +1,17 @@
 """Rows sorted into groups by a counting scatter, so that each group is one slice."""
 
 import functools
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from minrisk._compile import kernel, tiered
 from minrisk._data.categories import Categories
 from minrisk._data.memory import cut
 from minrisk._data.source import Block
+from minrisk._instructions import prefetch
 from minrisk._threads import parallel_map
 from minrisk._types import Flags, Floats, Integers
 
@@ -49,7 +52,7 @@ class Grouping:
         """Each row's group."""
         places = np.zeros(self.bins, dtype=np.intp)
         places[self.used] = np.arange(len(self))
-        return places[self.codes]
+        return places.take(self.codes)
 
     def sizes(self, rows: Flags | None = None) -> Integers:
         """How many of the flagged rows, or of all rows, each group has."""
@@ -68,28 +71,25 @@ class Grouping:
         y, weights = np.empty(len(codes)), None if block.weights is None else np.empty(len(codes))
         move = tiered(_scatter, len(codes) // 8)
 
-        def move_share(share: tuple[slice, Integers]) -> None:
-            part = block.select(share[0])
-            move(codes[share[0]], share[1], part.y, part.weights, y, weights)
+        def move_share(share: slice, cursor: Integers) -> None:
+            move(codes[share], cursor, *block.select(share)[:2], y, weights)
 
-        parallel_map(move_share, list(zip(self._shares(len(codes), len(counts)), cursors, strict=True)))
+        for_each_share(move_share, len(codes), cursors)
         return Grouped(y, weights, np.concatenate([[0], ends[self.used]]))
 
     def _count(self, codes: Integers) -> Integers:
         """The rows that each thread's share has in each bin."""
-        shares = len(cut(len(codes), most=len(codes)))
         # A line of counts for each thread must not outweigh the rows themselves.
-        counts = np.zeros((max(1, min(shares, 2 * len(codes) // self.bins)), self.bins), dtype=np.int64)
-        count = tiered(_tally, len(codes) // 8)
-        parallel_map(
-            lambda share: count(codes[share[0]], share[1]),
-            list(zip(self._shares(len(codes), len(counts)), counts, strict=True)),
-        )
+        shares = min(len(cut(len(codes), most=len(codes))), 2 * len(codes) // self.bins + 1)
+        counts, tally = np.zeros((shares, self.bins), dtype=np.int64), tiered(_tally, len(codes) // 8)
+        for_each_share(lambda share, line: tally(codes[share], line), len(codes), counts)
         return counts
 
-    @staticmethod
-    def _shares(size: int, count: int) -> list[slice]:
-        return [slice(size * share // count, size * (share + 1) // count) for share in range(count)]
+
+def for_each_share(work: Callable[[slice, Any], None], size: int, states: NDArray[Any]) -> None:
+    """Cut the rows into a share for each state, and work on the shares in parallel."""
+    bounds = [size * share // len(states) for share in range(len(states) + 1)]
+    parallel_map(lambda share: work(slice(*bounds[share : share + 2]), states[share]), range(len(states)))
 
 
 def _compact(key: Categories, used: Integers) -> Categories:
@@ -119,5 +119,7 @@ def _scatter(
         place = np.uintp(cursors[codes[row]])
         cursors[codes[row]] += 1
         sorted_y[place] = y[row]
+        prefetch(sorted_y, place + np.uintp(8))
         if weights is not None and sorted_weights is not None:
             sorted_weights[place] = weights[row]
+            prefetch(sorted_weights, place + np.uintp(8))

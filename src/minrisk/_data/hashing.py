@@ -1,4 +1,4 @@
-"""The distinct rows of a table of integers, by open addressing."""
+"""The distinct values of a large column, by hashing their bytes."""
 
 from typing import Any
 
@@ -6,61 +6,104 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minrisk._compile import compiled, kernel
-from minrisk._data.memory import cut
-from minrisk._threads import parallel_map
+from minrisk._instructions import prefetch
 from minrisk._types import Integers
 
+Words = NDArray[np.uint64]
 
-def distinct_words(words: NDArray[Any]) -> tuple[Integers, Integers]:
-    """A code for each row, and for each code a row that has it. Threads may give one value several codes."""
-    codes, blocks = np.empty(len(words), dtype=np.int32), cut(len(words), most=len(words))
-    words = words.view()
-    words.setflags(write=False)
-    firsts = parallel_map(lambda rows: compiled(_code_rows)(words[rows], codes[rows]) + rows.start, blocks)
-    for rows, start in zip(blocks[1:], np.cumsum([len(first) for first in firsts]), strict=False):
-        codes[rows] += start
-    return codes, np.concatenate(firsts)
+_BATCH = 64
+
+
+def distinct(data: NDArray[np.uint8], offsets: Integers) -> tuple[Integers, Integers]:
+    """A code for each value `data[offsets[i] : offsets[i + 1]]`, and the first row that has each code."""
+    size = len(offsets) - 1
+    codes, firsts = np.empty(size, dtype=np.int32), np.empty(size, dtype=np.int64)
+    if len(data) < 8:
+        data = np.append(data, np.zeros(8, dtype=np.uint8))
+    # words[i] is the eight bytes that start at byte i.
+    words: Words = np.ndarray(len(data) - 7, np.uint64, data, strides=(1,))
+    offsets = offsets.astype(np.int64, copy=False).view()
+    for array in (words, offsets):
+        array.setflags(write=False)
+    return codes, firsts[: compiled(_code_rows)(words, offsets, codes, firsts)].copy()
 
 
 @kernel(allocates=True)
-def _code_rows(words: NDArray[Any], codes: Integers) -> Integers:
-    firsts, count, row, bits = np.empty(len(words), dtype=np.int64), 0, 0, 12
-    while row < len(words):
-        slots = np.full(1 << bits, -1, dtype=np.int32)
-        for code in range(count):
-            slots[_slot(words, firsts[code], slots, firsts, bits)] = code
-        row, count = _fill(words, codes, slots, firsts, bits, row, count)
-        bits += 2
-    return firsts[:count].copy()
+def _code_rows(words: Words, offsets: Integers, codes: Integers, firsts: Integers) -> int:
+    """A slot holds the high half of a value's hash, which also places it, above its code plus one."""
+    slots, hashes, count = np.zeros(1 << 12, dtype=np.int64), np.empty(_BATCH, dtype=np.int64), 0
+    for start in range(0, len(codes), _BATCH):
+        if 4 * (count + _BATCH) > len(slots):
+            slots = _grown(slots)
+        count = _code_batch(words, offsets, start, hashes, slots, codes, firsts, count)
+    return count
+
+
+@kernel(allocates=True)
+def _grown(slots: Integers) -> Integers:
+    grown = np.zeros(4 * len(slots), dtype=np.int64)
+    for entry in slots:
+        if entry:
+            slot = entry >> 32
+            while grown[slot & (len(grown) - 1)]:
+                slot += 1
+            grown[slot & (len(grown) - 1)] = entry
+    return grown
 
 
 @kernel()
-def _fill(
-    words: NDArray[Any], codes: Integers, slots: Integers, firsts: Integers, bits: int, row: int, count: int
-) -> tuple[int, int]:
-    """Code rows until they end or the table is a quarter full."""
-    while row < len(words) and count < len(slots) // 4:
-        slot = _slot(words, row, slots, firsts, bits)
-        if slots[slot] < 0:
-            slots[slot], firsts[count] = count, row
+def _code_batch(
+    words: Words,
+    offsets: Integers,
+    start: int,
+    hashes: Integers,
+    slots: Integers,
+    codes: Integers,
+    firsts: Integers,
+    count: int,
+) -> int:
+    """Hashes a batch before it looks any up, so that the lookups' cache misses overlap."""
+    end, mask = min(start + _BATCH, len(codes)), len(slots) - 1
+    for row in range(start, end):
+        hashes[row - start] = _hash(words, offsets[row], offsets[row + 1])
+        prefetch(slots, hashes[row - start] & mask)
+    for row in range(start, end):
+        slot = high = hashes[row - start]
+        while entry := slots[slot & mask]:
+            if entry >> 32 == high and _equal(words, offsets, row, firsts[(entry & 0xFFFFFFFF) - 1]):
+                break
+            slot += 1
+        if not entry:
+            firsts[count] = row
             count += 1
-        codes[row] = slots[slot]
-        row += 1
-    return row, count
+            entry = slots[slot & mask] = high << 32 | count
+        codes[row] = (entry & 0xFFFFFFFF) - 1
+    return count
 
 
-@kernel()
-def _slot(words: NDArray[Any], row: int, slots: Integers, firsts: Integers, bits: int) -> int:
-    """Where this row's code is, or the empty place where it belongs."""
-    mixed = np.uint64(0)
-    for word in words[row]:
-        mixed = (mixed ^ (mixed >> np.uint64(29)) ^ np.uint64(word)) * np.uint64(0x9E3779B97F4A7C15)
-    slot = int(np.int64(mixed >> np.uint64(64 - bits)))
-    while slots[slot] >= 0:
-        first, differences = firsts[slots[slot]], 0
-        for column in range(words.shape[1]):
-            differences += words[first, column] != words[row, column]
-        if not differences:
-            break
-        slot = (slot + 1) & (len(slots) - 1)
-    return slot
+@kernel(inline=True)
+def _word(words: Words, start: int, end: int) -> Any:
+    """Up to eight bytes from `start`, with none from `end` on. Assumes a little-endian processor."""
+    place = min(start, len(words) - 1)
+    word = words[np.uintp(place)] >> np.uint64(8 * (start - place))
+    return word << np.uint64(8 * max(0, 8 - (end - start)))
+
+
+@kernel(inline=True)
+def _hash(words: Words, start: int, end: int) -> int:
+    mixed = np.uint64(end - start)
+    while start < end:
+        mixed = (mixed ^ _word(words, start, end)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed ^= mixed >> np.uint64(32)
+        start += 8
+    return int(np.int64(mixed * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(33)))
+
+
+@kernel(inline=True)
+def _equal(words: Words, offsets: Integers, row: int, other: int) -> bool:
+    start, end, shift = offsets[row], offsets[row + 1], offsets[other] - offsets[row]
+    if offsets[other + 1] != end + shift:
+        return False
+    while start < end and _word(words, start, end) == _word(words, start + shift, end + shift):
+        start += 8
+    return bool(start >= end)

@@ -89,8 +89,8 @@ def python_keys(keys: Sequence[Categories]) -> list[Any]:
 def _python_values(labels: NDArray[Any]) -> list[Any]:
     if labels.dtype.kind in "mM" and np.datetime_data(labels.dtype)[0] == "ns":
         coarse = labels.astype(f"{labels.dtype.kind}8[us]")
-        return coarse.tolist() if (coarse == labels).all() else list(labels)  # type: ignore[no-any-return]
-    return labels.tolist()  # type: ignore[no-any-return]
+        return list(coarse.tolist() if (coarse == labels).all() else labels)
+    return list(labels.tolist())
 
 
 def canonical(key: Any) -> Hashable:

@@ -1,18 +1,23 @@
 """Keys and labels of any kind, coded as small integers."""
 
-import functools
-import importlib
+from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from minrisk._data.categories import Categories
-from minrisk._data.columns import is_missing, library_of, only_column, present
+from minrisk._data.columns import array_of, is_missing, library_of, only_column, present
+from minrisk._data.hashing import distinct
 from minrisk._data.memory import cut
 from minrisk._errors import InputError
 from minrisk._threads import parallel_map
 from minrisk._types import Data, Integers
+
+_FEW = 300_000  # Rows below which NumPy and Python finish before Numba has loaded.
+
+_Bytes = tuple[NDArray[np.uint8], Integers]  # Values end to end, and where each starts.
 
 
 def factorize(values: Data, name: str) -> Categories:
@@ -35,8 +40,10 @@ def encode(values: Data, name: str) -> Categories:
     array, missing = present(values, name)
     if array.dtype.kind in "iu":
         coded = _encode_integers(array)
+    elif array.dtype.kind in "OT" or (array.dtype.kind in "US" and len(array) < _FEW):
+        coded = _encode_objects(array, name)
     else:
-        coded = _encode_objects(array, name) if array.dtype.kind in "OUST" else _encode_by_sorting(array)
+        coded = _encode_by_sorting(array)
     if missing is None:
         return coded
     codes = np.full(len(missing), -1)
@@ -71,27 +78,27 @@ def _encode_by_sorting(array: NDArray[Any]) -> Categories:
     if len(array) < _FEW:
         labels, codes = np.unique(array, return_inverse=True)
         return Categories(codes, labels)
-    from minrisk._data.hashing import distinct_words
 
-    # Adding zero turns -0.0 into 0.0, so that equal values have equal bits.
-    words = (array + 0).astype(f"{array.dtype.kind}8", copy=False).view(np.uint64)
-    return _from_first_rows(array, *distinct_words(words[:, None]))
+    def bytes_of(rows: slice) -> _Bytes:
+        part = np.ascontiguousarray(array[rows])
+        return part.view(np.uint8), np.arange(len(part) + 1) * part.itemsize
 
-
-_FEW = 500_000  # Rows below which NumPy finishes before Numba has loaded.
-
-
-def _from_first_rows(array: NDArray[Any], codes: Integers, first_rows: Integers) -> Categories:
-    labels, ranks = np.unique(array[first_rows], return_inverse=True)
+    codes, firsts = _hashed(len(array), bytes_of)
+    labels, ranks = np.unique(array[firsts], return_inverse=True)
     return Categories(_recoded(codes, ranks), labels)
 
 
-def _encode_objects(array: NDArray[Any], name: str) -> Categories:
-    if array.dtype.kind in "US" and array.itemsize % 4 == 0 and len(array) >= _FEW:
-        from minrisk._data.hashing import distinct_words
+def _hashed(size: int, bytes_of: Callable[[slice], _Bytes]) -> tuple[Integers, Integers]:
+    """A code for each row, and a row that has each code. Each thread gives a value a code of its own."""
+    shares = cut(size, most=size)
+    codes, firsts = zip(*parallel_map(lambda rows: distinct(*bytes_of(rows)), shares), strict=True)
+    for later, start in zip(codes[1:], np.cumsum(list(map(len, firsts))), strict=False):
+        later += np.int32(start)
+    rows = [first + share.start for first, share in zip(firsts, shares, strict=True)]
+    return np.concatenate(codes), np.concatenate(rows)
 
-        words = np.ascontiguousarray(array).view(np.uint32).reshape(len(array), -1)
-        return _from_first_rows(array, *distinct_words(words))
+
+def _encode_objects(array: NDArray[Any], name: str) -> Categories:
     items = array.tolist()
     try:
         seen = [label for label in dict.fromkeys(items) if not is_missing(label)]
@@ -114,49 +121,59 @@ class _Ranks(dict[Any, int]):
 def _by_its_library(values: Data) -> Categories | None:
     """Text and categoricals are coded where they live, without a Python object for each row."""
     library = library_of(values)
-    kind = str(getattr(values, "type" if library == "pyarrow" else "dtype", "")).lower()
+    dtype = getattr(values, "type" if library == "pyarrow" else "dtype", "")
+    kind = str(dtype).lower()
     if library == "pandas" and kind == "category":
-        values = getattr(values, "array", values)
-        return Categories(values.codes, np.array(values.categories))
-    if library == "pandas" and hasattr(getattr(values, "array", values), "__arrow_array__") and "str" in kind:
-        if "pyarrow" not in (getattr(values.dtype, "storage", None), kind[-8:-1]):
-            return None
-        return _from_arrow(importlib.import_module("pyarrow").array(values))
-    if library == "pyarrow" and kind.startswith(("string", "large_string", "dictionary")):
-        return _from_arrow(values)
-    if library == "polars" and kind.startswith(("string", "categorical", "enum")):
-        return _from_polars(values)
-    return None
+        return Categories(array_of(values).codes, np.array(array_of(values).categories))
+    if library == "pandas" and "str" in kind and getattr(dtype, "storage", None) == "pyarrow":
+        return _by_its_library(array_of(values).__arrow_array__())
+    if library == "polars" and kind.startswith("enum"):
+        return Categories(
+            values.to_physical().cast(int).fill_null(-1).to_numpy(), dtype.categories.to_numpy()
+        )
+    if library == "pyarrow" and kind.startswith("dictionary"):
+        return _from_dictionary(values.combine_chunks() if hasattr(values, "chunks") else values)
+    if len(values if library in ("polars", "pyarrow") else ()) < _FEW or not find_spec("pyarrow"):
+        return None
+    if library == "polars" and kind.startswith("categorical"):
+        return _by_its_library(values.to_arrow())
+    return _from_text(values) if kind in ("string", "large_string", "string_view") else None
 
 
-def _from_arrow(values: Data) -> Categories:
-    import pyarrow as pa
+def _from_dictionary(values: Data) -> Categories:
+    codes = values.indices.cast("int32").fill_null(-1).to_numpy()
+    if values.type.ordered:
+        return Categories(codes, values.dictionary.to_numpy(zero_copy_only=False))
+    inner = encode(values.dictionary, "the dictionary")
+    return Categories(_recoded(codes, inner.codes), inner.labels)
+
+
+def _from_text(values: Data) -> Categories:
     import pyarrow.compute as pc
 
-    ordered = pa.types.is_dictionary(values.type) and values.type.ordered
-    pieces = parallel_map(lambda rows: pc.dictionary_encode(values[rows]), _halves(len(values)))
-    chunks = [chunk for piece in pieces for chunk in getattr(piece, "chunks", [piece])]
-    whole = pa.chunked_array(chunks, pieces[0].type).combine_chunks()
-    codes, labels = whole.indices.cast(pa.int32()).fill_null(-1).to_numpy(), whole.dictionary
-    if pa.types.is_string_view(labels.type):
-        labels = labels.cast(pa.large_string())
-    order = np.arange(len(labels)) if ordered else pc.sort_indices(labels).to_numpy()
-    order = order[pc.is_valid(labels).to_numpy(zero_copy_only=False)[order]]
+    codes, firsts = _hashed(len(values), lambda rows: _bytes_of_text(_in_arrow(values[rows])))
+    candidates = _in_arrow(
+        values[firsts] if library_of(values) == "polars" else _in_arrow(values).take(firsts)
+    )
+    merged, firsts = distinct(*_bytes_of_text(candidates))
+    labels = candidates.take(firsts)
+    order = pc.sort_indices(labels).to_numpy()[: len(labels) - labels.null_count]  # Nulls sort last.
     ranks = np.full(len(labels), -1)
     ranks[order] = np.arange(len(order))
-    return Categories(_recoded(codes, ranks), labels.take(order).to_numpy(zero_copy_only=False))
+    return Categories(_recoded(codes, ranks[merged]), labels.take(order).to_numpy(zero_copy_only=False))
 
 
-def _from_polars(values: Data) -> Categories:
-    import polars as pl
-
-    if not isinstance(values.dtype, pl.Enum):
-        cast = functools.partial(pl.Series.cast, dtype=pl.Enum(values.unique().cast(str).drop_nulls().sort()))
-        values = pl.concat(parallel_map(lambda rows: cast(values[rows]), _halves(len(values))))
-    return Categories(
-        values.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(), values.dtype.categories.to_numpy()
-    )
+def _in_arrow(text: Data) -> Data:
+    text = (text.to_arrow() if library_of(text) == "polars" else text).cast("large_string")
+    if hasattr(text, "chunks"):
+        return text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
+    return text
 
 
-def _halves(size: int) -> list[slice]:
-    return cut(size, most=size)
+def _bytes_of_text(text: Data) -> _Bytes:
+    if text.null_count:
+        text = text.cast("large_binary").fill_null(b"\xff")  # No text has this byte.
+    _, offsets, data = text.buffers()
+    return np.frombuffer(data or b"", np.uint8), np.frombuffer(offsets, np.int64)[text.offset :][
+        : len(text) + 1
+    ]

@@ -68,6 +68,6 @@ def cut(size: int, width: int = 1, most: int = _MOST_CELLS) -> list[slice]:
 
 @functools.lru_cache(maxsize=4)
 def stratified_positions(population: int, size: int, seed: int) -> Integers:
-    """One random row from each of `size` equal stretches: in order for the cache, yet safe on periodic data."""
+    """One random row from each of `size` equal stretches: in order, yet safe on periodic data."""
     offsets = np.arange(size) + np.random.default_rng(seed).random(size)
     return np.minimum((offsets * (population / size)).astype(np.intp), population - 1)

@@ -59,8 +59,9 @@ class Rows:
     def gather(self) -> Block:
         """Every usable row at once: for memory, a view where none is dropped."""
         if isinstance(self.source, MemorySource):
-            return self._settle(_screened_step(self.screen, _same, None, self.source.block()))
-        return join(self.reduce(_listed, operator.add))
+            return join(self._settle(_screened_step(self.screen, _listed, None, self.source.block())))
+        blocks: list[Block] = self.reduce(_listed, operator.add)
+        return join(blocks)
 
     def reduce(
         self,
@@ -83,10 +84,6 @@ class Rows:
         if not tally.used:
             raise InputError(_why_empty(tally))
         return tally.summary  # type: ignore[return-value]
-
-
-def _same(block: Block) -> Block:
-    return block
 
 
 def _listed(block: Block) -> list[Block]:

@@ -54,4 +54,4 @@ class Source(Protocol):
     def reduce(
         self, step: Callable[[Block], Summary], merge: Callable[[Summary, Summary], Summary]
     ) -> Summary:
-        """One pass: `step` on every block, with neighbours merged in row order. There is at least one block."""
+        """One pass: `step` on every block, of which there is one at least, merged in row order."""

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minrisk._data.columns import is_missing, library_of, only_column, present
+from minrisk._data.columns import array_of, is_missing, library_of, only_column, present
 from minrisk._errors import InputError, RowError
 from minrisk._types import Data, Floats
 
@@ -19,7 +19,7 @@ Ticks = NDArray[np.int64]
 MISSING = np.iinfo(np.int64).min  # NaT.
 _SECONDS = {"W": 604_800, "D": 86_400, "h": 3600, "m": 60, "s": 1}
 _PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
-_KINDS = (datetime.date, datetime.timedelta, np.datetime64, np.timedelta64)
+_KINDS: tuple[Any, ...] = (datetime.date, datetime.timedelta, np.datetime64, np.timedelta64)
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Clock:
         return _SECONDS.get(unit, 1), _PER_SECOND.get(unit, 1)
 
     def seconds(self, ticks: Ticks, origin: Ticks | int) -> Floats:
-        """Seconds from the origin, NaN where missing. The halves are subtracted apart, so nothing overflows."""
+        """Seconds from the origin, NaN where missing. Subtracting by halves avoids overflow."""
         offsets = ((ticks >> 32) - (origin >> 32)) * 2.0**32 + ((ticks & 0xFFFFFFFF) - (origin & 0xFFFFFFFF))
         seconds: Floats = np.where(ticks == MISSING, np.nan, offsets * self.tick[0] / self.tick[1])
         return seconds
@@ -98,9 +98,9 @@ def as_times(values: Data, name: str) -> Times:
     values = only_column(values, name)
     library, zone = library_of(values), _zone_of(values)
     if library == "pandas" and str(values.dtype).endswith("[pyarrow]"):
-        values = getattr(values, "array", values).__arrow_array__()
+        values = array_of(values).__arrow_array__()
     elif library == "pandas" and zone is not None:
-        values = getattr(values, "array", values).tz_convert(None)
+        values = array_of(values).tz_convert(None)
     array, missing = present(values, name)
     style: Any = {"pandas": "pandas", "polars": "python", "pyarrow": "python"}.get(library, "numpy")
     if array.dtype.kind == "O":
@@ -146,7 +146,8 @@ def _zone_of(values: Data) -> datetime.tzinfo | None:
 
 def _from_objects(array: Data, name: str) -> tuple[NDArray[Any], datetime.tzinfo | None, str]:
     first = next((value for value in array if not is_missing(value)), None)
-    moments, zone = [], getattr(first, "tzinfo", None)
+    moments: list[Any] = []
+    zone = getattr(first, "tzinfo", None)
     lasting = isinstance(first, datetime.timedelta | np.timedelta64)
     for position, value in enumerate(array):
         if is_missing(value):

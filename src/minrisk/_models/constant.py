@@ -119,7 +119,7 @@ def fit_constant(
 ) -> ConstantFit | list[ConstantFit]:
     """The constant with the least average loss on `y`; for a list of losses, a list of fits.
 
-    A row of weight k counts as k copies. Missing values raise, unless `nan_policy="omit"` leaves their rows out.
+    A row of weight k counts as k copies. Missing values raise, or are left out under `nan_policy="omit"`.
 
     >>> fit = fit_constant([72, 90, 61, 85, 92, 75], "absolute")
     >>> fit.value, fit.minimizers

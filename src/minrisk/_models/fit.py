@@ -65,5 +65,6 @@ def loss_for(loss: LossLike, rows: Rows) -> Loss:
         # 1.345 robust standard deviations keep 95% of the mean's precision on normal data.
         scale = 1.345 * 1.4826 * (np.median(deviations) or deviations.mean()) or 1
         raise InputError(
-            f"huber needs the error d, in y's units, beyond which it turns linear; for this data try huber:{scale:.3g}"
+            "huber needs the error d, in y's units, beyond which it turns linear;"
+            f" for this data try huber:{scale:.3g}"
         ) from None

@@ -53,7 +53,7 @@ class GroupFit(Fit, Mapping[Any, ConstantFit]):
     def __post_init__(self) -> None:
         keys, *columns = self.table
         for array in (*columns, *(key.codes for key in keys), *(key.labels for key in keys)):
-            array.setflags(write=False)  # type: ignore[attr-defined]
+            array.setflags(write=False)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_places"}

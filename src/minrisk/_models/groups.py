@@ -18,6 +18,7 @@ from minrisk._models.choose import solve_constant
 from minrisk._models.constant import fit_question
 from minrisk._models.group_fit import GroupFit, GroupTable
 from minrisk._models.question import Question
+from minrisk._solvers.piecewise.group_means import solve_means
 from minrisk._solvers.piecewise.groups import solve_groups
 from minrisk._solvers.solution import GUARANTEES, Solution, Solutions
 from minrisk._types import Data, Flags, Floats, Integers, NanPolicy
@@ -97,6 +98,12 @@ def _fit(
 
     def solve(y: Column) -> Solutions:
         nonlocal shares
+        if loss.pieces and loss.of_error and usable is None:
+            means = solve_means(MemorySource(y, question.weights).block(), grouping, loss.pieces.table)
+            if means is not None:
+                ends, losses, totals = means
+                shares = totals / totals.sum()
+                return Solutions.exact(ends, losses / totals)
         grouped = scatter(y)
         if grouped.weights is not None:
             shares = _shares_of_weight(grouped, grouped.weights)
@@ -159,7 +166,7 @@ def _solve(grouped: Grouped, loss: Loss, grouping: Grouping) -> Solutions:
     ends, risks = solve_groups(grouped, loss if loss.pieces else Squared())
     if loss.pieces is None:
         risks = np.where(np.isnan(risks), np.nan, _risks_at(grouped, loss, ends[:, 0], sizes))
-    for group in np.flatnonzero(~np.isfinite(risks) & (sizes > 0)):
+    for group in np.flatnonzero(~np.isfinite(risks) & (sizes > 0)).tolist():
         (ends[group],), risks[group], _, _ = solve_one(group)
     return Solutions.exact(ends, risks)
 

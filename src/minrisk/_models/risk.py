@@ -17,7 +17,7 @@ from minrisk._models.question import Question
 from minrisk._models.target import Labels
 from minrisk._solvers.average import average, summed
 from minrisk._solvers.piecewise.curve import totals_at
-from minrisk._solvers.piecewise.sums import TIE
+from minrisk._solvers.piecewise.sums import TIE, larger
 from minrisk._types import Data, Floats, NanPolicy
 from minrisk.losses import Loss
 from minrisk.losses._parse import LossLike
@@ -36,7 +36,7 @@ class Slopes(NamedTuple):
 def risk(
     y: Data, loss: LossLike = "squared", *, at: Data, weights: Data = None, nan_policy: NanPolicy = "raise"
 ) -> Any:
-    """R(h), the average loss of predicting the constant h: a float for h = `at`, or an array shaped like `at`.
+    """R(h), the average loss of predicting the constant h: for h = `at`, or for each h in that array.
 
     >>> risk([72, 90, 61, 85, 92], "absolute", at=[80, 85])
     array([10.8,  9.8])
@@ -153,7 +153,7 @@ def _require_allowed(loss: Loss, h: Floats, name: str) -> None:
 def _risks(rows: Rows, loss: Loss, losses: Callable[[Block], Floats], width: int) -> Floats:
     if loss.averaged:
         return average(rows, functools.partial(summed, losses, max(1, width)))
-    return rows.reduce(functools.partial(_largest, losses), np.maximum)
+    return rows.reduce(functools.partial(_largest, losses), larger)
 
 
 def _largest(losses: Callable[[Block], Floats], block: Block) -> Floats:
@@ -163,7 +163,7 @@ def _largest(losses: Callable[[Block], Floats], block: Block) -> Floats:
 
 
 def _slopes_of_largest(rows: Rows, points: Floats) -> tuple[Floats, Floats]:
-    high, minus_low = rows.reduce(_ends, np.maximum)
+    high, minus_low = rows.reduce(_ends, larger)
     middle = high / 2 - minus_low / 2
     return np.where(points > middle, 1.0, -1.0), np.where(points < middle, -1.0, 1.0)
 

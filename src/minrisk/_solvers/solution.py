@@ -49,7 +49,8 @@ class Solutions(NamedTuple):
 
     def values(self) -> Floats:
         """Each solution's `representative`."""
-        low, high = (self.ends if len(self.ends) == len(self.risk) else self.ends[self.first[:-1]]).T
+        ends: Floats = self.ends if len(self.ends) == len(self.risk) else self.ends[self.first[:-1]]
+        low, high = ends[:, 0], ends[:, 1]
         return np.where(
             (low == high) | np.isinf(high), low, np.where(np.isinf(low), high, low / 2 + high / 2)
         )

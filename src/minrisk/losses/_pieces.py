@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -32,9 +32,9 @@ class Pieces:
     @cached_property
     def table(self) -> Floats:
         """A row of floats for each piece, expanded about its lowest point so that no terms cancel."""
-        starts, ends = [-math.inf, *self.knots], [*self.knots, math.inf]
+        bounds: list[Any] = [-math.inf, *self.knots, math.inf]
         rows = []
-        for start, end, (c0, c1, c2) in zip(starts, ends, self.polynomials, strict=True):
+        for start, end, (c0, c1, c2) in zip(bounds, bounds[1:], self.polynomials, strict=False):
             lowest = -c1 / (2 * c2) if c2 else -math.copysign(math.inf, to_float(c1)) if c1 else 0
             anchor = min(max(lowest, start), end)
             anchor = Fraction(min(max(0, start), end) if anchor in (-math.inf, math.inf) else anchor)
@@ -45,7 +45,7 @@ class Pieces:
         return table
 
     def value(self, r: Floats) -> Floats:
-        """L(r). Each piece adds what it rises between its lowest point and r, so no piece need be looked up."""
+        """L(r). Each piece adds what it rises from its lowest point towards r, so none is looked up."""
         total: Floats = np.full(np.shape(r), self.table[:, VALUE].min())
         for start, end, anchor, _, slope, curvature in self.table.tolist():
             if slope or curvature:

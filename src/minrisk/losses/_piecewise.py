@@ -1,4 +1,4 @@
-"""The convex, piecewise linear-quadratic losses. One exact solver serves them all; a new one is a class here."""
+"""The convex, piecewise linear-quadratic losses. One exact solver serves them all."""
 
 import functools
 from abc import abstractmethod
@@ -10,7 +10,7 @@ import numpy as np
 from minrisk._types import Flags, Floats
 from minrisk.losses._base import Domain, Loss
 from minrisk.losses._numbers import on_paper, spell
-from minrisk.losses._pieces import Pieces
+from minrisk.losses._pieces import Pieces, to_float
 
 __all__ = ["Absolute", "Cost", "Expectile", "Huber", "Insensitive", "Percentage", "Pinball", "Squared"]
 
@@ -52,7 +52,7 @@ def _lean(too_low: Fraction, too_high: Fraction) -> str | None:
         return None
     dear, cheap = ("low", "high") if too_low > too_high else ("high", "low")
     ratio = max(too_low, too_high) / min(too_low, too_high)
-    return f"too {dear} costs {float(min(ratio, 10**300)):.6g}x too {cheap}"
+    return f"too {dear} costs {to_float(ratio):.6g}x too {cheap}"
 
 
 @dataclass(frozen=True)

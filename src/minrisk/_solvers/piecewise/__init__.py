@@ -10,8 +10,10 @@ import numpy as np
 from minrisk._data.rows import Rows
 from minrisk._data.source import Block, frozen
 from minrisk._errors import NoMinimumError, SolverError
+from minrisk._solvers.piecewise import search
 from minrisk._solvers.piecewise.problem import Problem
 from minrisk._solvers.piecewise.step import Answer, in_range, is_small, solve_block
+from minrisk._solvers.piecewise.sums import larger
 from minrisk._solvers.solution import Solution
 from minrisk._types import Floats
 from minrisk.losses import Loss
@@ -48,9 +50,7 @@ def require_minimum(low: float, high: float, loss: Loss) -> None:
 def _solve(problem: Problem) -> Answer:
     if is_small(problem.table, problem.rows.source.size):
         return solve_block(problem.gather(), problem.table, problem.collapsed)
-    from minrisk._solvers.piecewise.search import search  # This loads Numba.
-
-    return search(problem)
+    return search.solve(problem)
 
 
 class _Scaling(NamedTuple):
@@ -64,7 +64,7 @@ class _Scaling(NamedTuple):
     @classmethod
     def to_fit(cls, rows: Rows, loss: Loss) -> "_Scaling":
         """Makes the total weight less than 1, so that a sum overflows only if the risk does."""
-        y, weight, row_weight = rows.reduce(functools.partial(_largest, loss), np.maximum)
+        y, weight, row_weight = rows.reduce(functools.partial(_largest, loss), larger)
         weight_exponent = -math.frexp(weight)[1] - rows.n.bit_length()
         return cls(loss, 1 / 16 if y > 1e300 else 1.0, weight_exponent, -math.frexp(row_weight)[1])
 

@@ -120,7 +120,7 @@ def _pull(y: float, h: float, shape: tuple[float, float, float, float, float]) -
 def _slope(
     y: Floats, weights: Floats | None, table: Floats, collapsed: Floats, tilt: float, stretch: float, h: float
 ) -> tuple[float, float, float]:
-    """The total loss's slope at h, the magnitude of its terms and its curvature, right of the bend `stretch`."""
+    """The slope at h, the magnitude of its terms and the curvature, on the stretch right of `stretch`."""
     slope, error, magnitude, curvature = tilt, 0.0, 0.0, 0.0
     for row in range(len(y)):
         piece, weight = piece_of(table, y[row], stretch), weight_of(weights, row)

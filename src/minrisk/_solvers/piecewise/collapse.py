@@ -6,7 +6,7 @@ Rows are marked 64 at a time in the bits of a word. Those loops have no branch, 
 import numpy as np
 
 from minrisk._compile import kernel
-from minrisk._solvers.piecewise.instructions import count_bits, lowest_bit, prefetch
+from minrisk._instructions import count_bits, lowest_bit, prefetch
 from minrisk._solvers.piecewise.sums import add, weight_of
 from minrisk._types import Floats, Integers
 
@@ -123,7 +123,7 @@ def _powers(weight: float, y: float, centre: float, inside: bool) -> tuple[float
 
 @kernel(inline=True)
 def _weigh(y: Floats, weights: Floats, low: float, high: float, totals: Floats, errors: Floats) -> None:
-    """Ties need the weights' sum to the last digit. A compensated sum for each place in the tile vectorises."""
+    """Ties need the weights' sum to the last digit. Compensating each place in the tile vectorises."""
     for row in range(len(y)):
         weight, inside = weights[row], (low <= y[row]) & (y[row] <= high)
         totals[row], errors[row] = add(totals[row], errors[row], weight if inside else 0.0)

@@ -2,13 +2,13 @@
 
 import functools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from minrisk._compile import compiled, kernel
 from minrisk._data.source import Block
-from minrisk._solvers.piecewise.kept import Kept, first_rows
+from minrisk._solvers.piecewise.kept import Kept, first_rows, stack
 from minrisk._solvers.piecewise.problem import Problem
 from minrisk._solvers.piecewise.step import scratch_for, solve_slice
 from minrisk._solvers.piecewise.sums import WEIGHT, piece_of, weight_of
@@ -18,6 +18,8 @@ from minrisk.losses._pieces import ANCHOR, CURVATURE, SLOPE
 
 _LARGEST_SAMPLE = 2**18
 _MEAN_SAMPLE = 256
+
+_Shape = tuple[float, float, float, float]
 
 
 class Sketch(NamedTuple):
@@ -49,13 +51,12 @@ def sketch_of(problem: Problem, cap: int) -> Sketch:
     if sample.weights is None and not table[:, CURVATURE].any():
         return sketch._replace(unseen=steepest)
 
-    # A row's influence is w min(ceiling, floor + growth |y - middle|), which bounds its share of the slope.
     growth, unbounded = float(table[:, CURVATURE].max()), table[[0, -1], CURVATURE].any()
     floor = (
         steepest if unbounded or not growth else float(np.abs(table[table[:, CURVATURE] > 0, SLOPE]).max())
     )
     shape = (float(np.median(sample.y)), floor, growth, math.inf if unbounded else steepest)
-    influences = _influence(sample.y, 1.0 if sample.weights is None else sample.weights, *shape)
+    influences = _influence(sample.y, 1.0 if sample.weights is None else sample.weights, shape)
     rank = max(0, len(influences) - 1 - int(len(influences) / stands_for))  # As many heavy rows as sampled.
     limit = float(np.partition(influences, rank)[rank])
     if sample.weights is None and limit >= shape[-1]:
@@ -73,7 +74,7 @@ def bracket_of(sketch: Sketch, table: Floats, errors: float) -> Bracket:
     sample, heavy = sketch.sample, sketch.heavy
     y, weights = sample.y.copy(), None if sample.weights is None else sample.weights.copy()
     if heavy is not None and len(heavy.y):
-        y, weights, _ = Kept((sample, heavy), 0).rows()
+        y, weights, _ = stack((sample, heavy))
         y, weights = y.copy(), np.ones(len(y)) if weights is None else weights.copy()
         weights[len(sample.y) :] /= sketch.stands_for
     collapsed = sketch.collapsed.copy()
@@ -93,7 +94,7 @@ def bracket_of(sketch: Sketch, table: Floats, errors: float) -> Bracket:
 
 @kernel(reorder=True)
 def _slope_noise(y: Floats, weights: Floats | None, table: Floats, h: float) -> float:
-    """The standard error of the sample's total slope at h, on the noisier side of any rows that bend there."""
+    """The standard error of the sample's total slope at h, on the noisier side of a bend."""
     variance = 0.0
     for side in (np.nextafter(h, -np.inf), h):
         total, squares = 0.0, 0.0
@@ -108,14 +109,13 @@ def _slope_noise(y: Floats, weights: Floats | None, table: Floats, h: float) -> 
 
 
 @kernel(inline=True)
-def _influence(
-    y: Floats, weight: Floats | float, middle: float, floor: float, growth: float, ceiling: float
-) -> Floats:
-    influence: Floats = weight * np.minimum(floor + growth * np.abs(y - middle), ceiling)
-    return influence
+def _influence(y: Any, weight: Any, shape: _Shape) -> Any:
+    """A bound on a row's share of the slope. It takes arrays too."""
+    middle, floor, growth, ceiling = shape
+    return weight * np.minimum(floor + growth * np.abs(y - middle), ceiling)
 
 
-def _heavy_rows(shape: tuple[float, float, float, float], limit: float, block: Block) -> Kept:
+def _heavy_rows(shape: _Shape, limit: float, block: Block) -> Kept:
     y, weights = np.empty(len(block.y)), None if block.weights is None else np.empty(len(block.y))
     return first_rows(y, weights, compiled(_copy_heavy)(block.y, block.weights, shape, limit, y, weights))
 
@@ -129,7 +129,7 @@ def _is_finite(kept: Kept) -> bool:
 def _copy_heavy(
     y: Floats,
     weights: Floats | None,
-    shape: tuple[float, float, float, float],
+    shape: _Shape,
     limit: float,
     kept_y: Floats,
     kept_weights: Floats | None,
@@ -138,9 +138,9 @@ def _copy_heavy(
     for start in range(0, len(y), 64):
         end, found = min(start + 64, len(y)), 0
         for row in range(np.uintp(start), np.uintp(end)):  # This loop vectorises, and seldom finds a row.
-            found += _influence(y[row], weight_of(weights, row), *shape) > limit
+            found += _influence(y[row], weight_of(weights, row), shape) > limit
         for row in range(start, end if found else start):
-            if _influence(y[row], weight_of(weights, row), *shape) > limit:
+            if _influence(y[row], weight_of(weights, row), shape) > limit:
                 kept_y[kept] = y[row]
                 if weights is not None and kept_weights is not None:
                     kept_weights[kept] = weights[row]

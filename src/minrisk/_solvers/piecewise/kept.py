@@ -9,34 +9,40 @@ from minrisk._types import Floats
 
 
 class Kept(NamedTuple):
-    """Blocks that stand for `count` rows: the rows themselves up to a cap, and past it a weighted sample."""
+    """Blocks of `held` rows that stand for `total`: all of them, or past a cap a weighted sample."""
 
     blocks: tuple[Block, ...]
-    count: int
+    held: int
+    total: int
 
-    @property
-    def held(self) -> int:
-        return sum(len(block.y) for block in self.blocks)
+    @classmethod
+    def of(cls, block: Block) -> "Kept":
+        return cls((block,), len(block.y), len(block.y))
 
     def rows(self) -> Block:
-        if all(block.weights is None for block in self.blocks):
-            return join(list(self.blocks))
-        return join([frozen(block.y, weights_of(block)) for block in self.blocks])
+        return stack(self.blocks)
 
-    def merge(self, other: "Kept", cap: int) -> "Kept":
-        both = Kept(self.blocks + other.blocks, self.count + other.count)
+    def merge(self, other: "Kept", cap: float) -> "Kept":
+        both = Kept(self.blocks + other.blocks, self.held + other.held, self.total + other.total)
         # Once the rows are a sample anyway, a small one will do.
-        limit = cap if both.held == both.count else cap // 4
-        if both.held <= limit:
+        if both.held <= (cap if both.held == both.total else cap / 4):
             return both
-        share = cap / 16 / both.held
-        blocks = both.blocks if len(both.blocks) < 256 and limit == cap else (both.rows(),)
-        return Kept(tuple(resample(block, int(share * len(block.y)) + 1) for block in blocks), both.count)
+        # Block by block spares a copy of them all, unless they are so many that each would get one row.
+        blocks = both.blocks if len(both.blocks) < cap / 1024 else (both.rows(),)
+        samples = tuple(resample(block, int(cap / 16 * len(block.y) / both.held) + 1) for block in blocks)
+        return Kept(samples, sum(len(sample.y) for sample in samples), both.total)
 
 
 def first_rows(y: Floats, weights: Floats | None, count: int) -> Kept:
     """A copy of what a kernel wrote to its buffers."""
-    return Kept((frozen(y[:count].copy(), None if weights is None else weights[:count].copy()),), count)
+    return Kept.of(frozen(y[:count].copy(), None if weights is None else weights[:count].copy()))
+
+
+def stack(blocks: tuple[Block, ...]) -> Block:
+    """The rows of blocks, with or without weights, as one block."""
+    if all(block.weights is None for block in blocks):
+        return join(list(blocks))
+    return join([frozen(block.y, weights_of(block)) for block in blocks])
 
 
 def weights_of(block: Block) -> Floats:

@@ -55,7 +55,7 @@ def reduce(problem: Problem, sketch: Sketch, bracket: Bracket, cap: int) -> Redu
     lines = [(cell.piece, cell.centre, *sum_) for cell, sum_ in sums if sum_[0] != 0]
     if tied := [line for line in lines if line[0] == _TIED]:
         values, weights = np.array(tied).T[1:3].copy()
-        kept = Kept((*kept.blocks, frozen(values, weights)), kept.count + len(tied))
+        kept = kept.merge(Kept.of(frozen(values, weights)), math.inf)
     lines = [line for line in lines if line[0] != _TIED] + problem.collapsed.tolist()
     return Reduced(kept, np.array(lines).reshape(-1, 5))
 

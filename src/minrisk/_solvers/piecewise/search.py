@@ -1,4 +1,4 @@
-"""Guess, reduce, solve, check: the exact answer in a few passes. Chance affects the time, never the result."""
+"""Guess, reduce, solve, check: exact in a few passes. Chance affects the time, never the result."""
 
 import math
 
@@ -23,42 +23,42 @@ _ATTEMPTS = 40
 _OVERFLOWED = Answer(math.nan, math.nan, math.inf, math.inf)
 
 
-def search(problem: Problem) -> Answer:
+def solve(problem: Problem) -> Answer:
     errors, cap = _ERRORS, _CAP
     sketch = sketch_of(problem, cap)
     for attempt in range(_ATTEMPTS):
         # Where sampling keeps failing, start from every row and narrow; at last, hold more rows.
         bracket = bracket_of(sketch, problem.table, errors if attempt < 3 else math.inf)
         reduced = reduce(problem, sketch, bracket, cap)
-        while reduced.kept.held < reduced.kept.count:
-            finer, undecided = _sketch_of_undecided(reduced), reduced.kept.count
+        while reduced.kept.held < reduced.kept.total:
+            finer, undecided = _sketch_of_undecided(reduced), reduced.kept.total
             bracket = bracket_of(finer, problem.table, min(errors, 4 * _ERRORS))
             reduced = reduce(problem, finer, bracket, cap)
-            if reduced.kept.count > undecided / 2:
+            if reduced.kept.total > undecided / 2:
                 cap *= 2
         if not np.isfinite(reduced.collapsed[:, :SECOND]).all():
             return _OVERFLOWED
-        answer = _solve(problem, reduced)
+        answer = _solve_reduced(problem, reduced)
         if not (answer.low < bracket.low or answer.high > bracket.high):
             return _recentred(problem, sketch, bracket, reduced, answer)
         errors, cap = 4 * errors, cap if attempt < 4 else 2 * cap
     raise SolverError("no bracket held the minimiser")
 
 
-def _solve(problem: Problem, reduced: Reduced) -> Answer:
+def _solve_reduced(problem: Problem, reduced: Reduced) -> Answer:
     block = reduced.kept.rows()
     if block.weights is not None and not block.weights.all():  # Rescaling can round a weight to nothing.
         block = block.select(block.weights > 0)
     if is_small(problem.table, len(block.y) // 2) or len(block.y) > problem.rows.source.size / 4:
         return solve_block(block, problem.table, reduced.collapsed, hot=True)
     rows = Rows(MemorySource(block.y, block.weights), Screen())
-    return search(Problem(rows, problem.table, collapsed=reduced.collapsed))
+    return solve(Problem(rows, problem.table, collapsed=reduced.collapsed))
 
 
 def _sketch_of_undecided(reduced: Reduced) -> Sketch:
     y, weights, _ = resample(reduced.kept.rows(), size := max(16, reduced.kept.held // 2))
     assert weights is not None
-    return Sketch(frozen(y), float(weights[0]), reduced.kept.count / size, reduced.collapsed)
+    return Sketch(frozen(y), float(weights[0]), reduced.kept.total / size, reduced.collapsed)
 
 
 def _recentred(
@@ -78,5 +78,5 @@ def _recentred(
         ):
             return answer
         last, bracket = abs(value - bracket.centre), bracket._replace(centre=value)
-        reduced = reduce(problem, sketch, bracket, 2 * max(_CAP, reduced.kept.count))
-        answer = _solve(problem, reduced)
+        reduced = reduce(problem, sketch, bracket, 2 * max(_CAP, reduced.kept.total))
+        answer = _solve_reduced(problem, reduced)

@@ -63,7 +63,7 @@ def solve_block(block: Block, table: Floats, collapsed: Floats, *, hot: bool = F
 def solve_slice(
     y: Floats, weights: Floats | None, table: Floats, collapsed: Floats, tilt: float, scratch: Floats
 ) -> tuple[float, float, float, float]:
-    """The `Answer` for these rows and the collapsed ones, with `tilt` added to the slope. Reorders the rows."""
+    """The `Answer` for these and the collapsed rows, with `tilt` added to the slope. Reorders the rows."""
     if is_v_shaped(table):
         low, high = select(y, weights, table, collapsed, tilt)
     else:
@@ -79,7 +79,7 @@ def solve_slice(
 def total_loss(
     y: Floats, weights: Floats | None, table: Floats, collapsed: Floats, h: float
 ) -> tuple[float, float]:
-    """The sum of w L at h, and the sum of w. Short runs are summed plainly, and the runs with compensation."""
+    """The sum of w L at h, and the sum of w. Short runs are summed plainly, then with compensation."""
     loss, loss_error, total, total_error, least = 0.0, 0.0, 0.0, 0.0, math.inf
     for start in range(0, len(y), _RUN):
         end, run = min(start + _RUN, len(y)), 0.0

@@ -27,6 +27,11 @@ def add(total: Number, error: Number, term: Number) -> tuple[Number, Number]:
     return result, error + ((total - (result - taken)) + (term - taken))
 
 
+def larger(first: Floats, second: Floats) -> Floats:
+    """Merges two blocks' maxima."""
+    return np.maximum(first, second)
+
+
 @kernel(inline=True)
 def clip(value: float, low: float, high: float) -> float:
     """Spelt so that it compiles to two instructions, which min and max do not."""
@@ -35,7 +40,7 @@ def clip(value: float, low: float, high: float) -> float:
 
 
 @kernel(inline=True)
-def weight_of(weights: Floats | None, row: int) -> float:
+def weight_of(weights: Floats | None, row: int | np.uintp) -> float:
     return 1.0 if weights is None else weights[row]
 
 
