@@ -33,9 +33,13 @@ class Stream:
         self.largest_message = max(self.largest_message, len(pickle.dumps(summary)))
         return summary
 
+    @property
+    def rows(self):
+        return Rows(self, Screen())
+
     def fit(self, loss):
         coding = Coding.of({f"x{index}": None for index in range(self.held.X.shape[1])}, True)
-        return fit_rows(Rows(self, Screen(names=coding.sources)), coding, [mr.losses.as_loss(loss)])[0]
+        return fit_rows(self.rows, coding, [mr.losses.as_loss(loss)])[0]
 
 
 def awkward_data(kind, size, rng):

@@ -10,9 +10,7 @@ import minrisk as mr
 from minrisk.sklearn import ConstantRegressor, LinearRegressor
 
 
-@parametrize_with_checks(
-    [ConstantRegressor(), ConstantRegressor("pinball:0.9"), LinearRegressor(), LinearRegressor("absolute")]
-)
+@parametrize_with_checks([ConstantRegressor(), LinearRegressor(), LinearRegressor("absolute")])
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 

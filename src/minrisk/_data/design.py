@@ -84,19 +84,6 @@ class Coding:
     def baselines(self) -> dict[str, Level]:
         return {term.name: term.levels[0] for term in self.terms if term.levels and term.has_baseline}
 
-    def to_json(self) -> dict[str, Any]:
-        return {"named": self.named, "terms": [term._asdict() for term in self.terms]}
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Coding":
-        terms = (Term(**term) for term in data["terms"])
-        return cls(
-            tuple(
-                term if term.levels is None else term._replace(levels=tuple(term.levels)) for term in terms
-            ),
-            data["named"],
-        )
-
     def apply(self, X: Data, *, allow_unseen: bool = False) -> "Design":
         """New rows, coded. A category that is not among the levels raises, unless it is allowed."""
         columns = []

@@ -34,14 +34,15 @@ def solve(problem: Problem) -> LinearSolution:
         rounding = 2 * problem.rounding(found.doubt[:-1]) + 1e-14 * bound
         grown = np.unique(np.vstack([table, worst.table]), axis=0)
         if worst.errors[0] <= bound + rounding or len(grown) == len(table):
+            risk = float(worst.errors[0])
+            if found.unique or risk <= rounding:
+                return LinearSolution(point, risk, True)
             # Rows left out that tie with the bound may bar the moves that the rows solved allow.
-            if found.unique or problem.is_few or worst.errors[0] <= rounding:
-                return LinearSolution(
-                    point, float(worst.errors[0]), found.unique or worst.errors[0] <= rounding
-                )
             if len(grown) == len(table):
-                has_all_ties = len(worst.errors) < count or worst.errors[-1] < bound - rounding
-                return LinearSolution(point, float(worst.errors[0]), False if has_all_ties else None)
+                has_all_ties = (
+                    problem.is_few or len(worst.errors) < count or worst.errors[-1] < bound - rounding
+                )
+                return LinearSolution(point, risk, False if has_all_ties else None)
         table = grown
     raise SolverError("max_error did not settle; drop columns of X that nearly repeat others")
 

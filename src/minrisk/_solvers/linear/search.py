@@ -13,7 +13,7 @@ from minrisk._solvers.linear.view import View
 from minrisk._types import Floats
 from minrisk.losses import Power
 
-_MOST_RESTARTS = 30
+_MOST_RESTARTS = 8
 _MOST_SIMPLEX_CELLS = 200_000  # Rows times rank squared, up to which Nelder-Mead is quick.
 
 
@@ -96,7 +96,7 @@ def _descend(problem: Problem, objective: Objective, point: Floats) -> tuple[Flo
             point, risk, is_level = _minimise(problem, objective, point, risk, method)
             if is_level:
                 break
-        if not risk < before - 1e-12 * abs(before):
+        if not risk < before - 1e-10 * abs(before):
             break
     return point, risk
 

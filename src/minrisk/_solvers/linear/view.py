@@ -8,6 +8,7 @@ from minrisk._compile import compiled, kernel
 from minrisk._data.source import frozen
 from minrisk._types import Floats, Integers
 
+_EXTREME = 1e30
 _ROWS_TO_COMPILE = 2**15  # BLAS is slow at many short rows, but not as slow as loading Numba for a few.
 
 
@@ -41,6 +42,9 @@ class View(NamedTuple):
     def total(self, values: Floats) -> Floats:
         """The weighted sum of values times z."""
         values = self.weighted(values)
+        sizes = np.abs(self.transform).max(axis=1, initial=0)
+        if sizes.max() > _EXTREME or sizes.min(initial=1, where=sizes > 0) < 1 / _EXTREME:
+            return values @ self.matrix()  # Products with X itself could overflow or underflow.
         return np.append(values.sum(), values @ self.X) @ self.transform
 
     def gram(self, values: Floats) -> Floats:
