@@ -132,7 +132,7 @@ def _is_finite(tally: _Tally) -> bool:
 
 def _merge(first: float, most_values: float, one: _Tally, other: _Tally) -> _Tally:
     bins = one.bins + other.bins
-    wrapped = np.flatnonzero(bins < one.bins)
+    wrapped = np.flatnonzero(bins < one.bins).astype(np.float64)
     tables = (*one.tables, *other.tables, Distinct(first + wrapped, np.full(len(wrapped), 256.0)))
     if len(tables) > 1000 or sum(len(table.values) for table in tables) > 2 * most_values:
         tables = (Distinct.combine(tables),)
@@ -147,7 +147,7 @@ def _merge(first: float, most_values: float, one: _Tally, other: _Tally) -> _Tal
 def _unpack(first: float, tally: _Tally) -> Distinct:
     """The counts in order. Numbers in the run that never occur have a count of 0."""
     values, weights = Distinct.combine(tally.tables)
-    run = Distinct(np.arange(first, first + len(tally.bins), dtype=np.float64), tally.bins.astype(np.float64))
+    run = Distinct(np.arange(len(tally.bins), dtype=np.float64) + first, tally.bins.astype(np.float64))
     binned = (values >= first) & (values < first + len(tally.bins)) & (values == np.floor(values))
     run.weights[(values[binned] - first).astype(np.intp)] += weights[binned]
     if binned.all():

@@ -1,5 +1,6 @@
 """What exact algebra can tell about a formula: whether it depends on y - h alone, and its pieces."""
 
+import functools
 import itertools
 import math
 from collections import defaultdict
@@ -130,6 +131,7 @@ def _split(tree: Node) -> tuple[list[Fraction], list[Polynomial]]:
     return knots, polynomials
 
 
+@functools.lru_cache(maxsize=64)
 def convex_pieces(tree: Node) -> Pieces | None:
     """The pieces of a formula that is continuous, convex and piecewise linear-quadratic in r."""
     try:

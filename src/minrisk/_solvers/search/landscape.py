@@ -69,7 +69,7 @@ class Landscape:
     def _rounding(self, y: Floats, h: Floats) -> Floats:
         if self.tree is None:
             value = self.loss.value(y, h)
-            # Far from the data, h's last digit swallows those of y, and may cost as much as a step to the next h.
+            # Far from the data, rounding y - h may matter as much as a step to the next float.
             blur = np.abs(self.loss.value(y, np.where(self.is_far(h), h + np.spacing(h), h)) - value)
             return RISK_TIE / 2 * np.abs(value) + np.where(np.isfinite(blur), 2 * blur, 0.0)
         value, error = rounding(self.tree, y, h)
