@@ -138,6 +138,12 @@ def test_a_quantile_line_through_many_ties_does_not_assume_a_density(random):
     assert (interval.high - interval.low >= 1).all()
 
 
+def test_the_bootstrap_does_not_rescue_a_tied_line_that_lacks_rows(random):
+    x = random.integers(2, size=100)
+    assert all(is_unbounded(mr.confidence_interval(random.integers(3, size=100), "pinball:0.999", X=x)))
+    assert set(mr.confidence_interval(3 * x, "absolute", X=x).note) == {"no spread to measure"}
+
+
 def test_the_bootstrap_is_seeded_and_sees_a_rival_minimum(random):
     y = np.append(random.normal(size=21), random.normal(20, size=20))
     first, again, other = (mr.confidence_interval(y, "capped:4", seed=seed) for seed in (0, 0, 1))

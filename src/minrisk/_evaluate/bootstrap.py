@@ -11,7 +11,7 @@ from minrisk._types import Floats, Integers
 
 _FEWEST_DRAWS = 199
 _MOST_ROWS = 2_000_000  # Summed over all refits.
-_MOST_FITS = 4000
+_MOST_FITS = 1000
 
 
 def draws_for(level: float) -> int:

@@ -17,6 +17,8 @@ from minrisk.losses import Pinball
 _ROUNDING = 2.0**-44  # Of a residual, beside the numbers that it is the difference of.
 _NEGLIGIBLE = 1e-7  # Of a part of a unit vector.
 _WINDOW_ROUNDS = 3
+_FEWEST_BEYOND = 3  # Rows expected on the thinner side of a quantile.
+_NID = "sandwich (nid)"
 
 _column_sums = partial(np.sum, axis=0)
 
@@ -64,7 +66,7 @@ class Line:
 
     @property
     def rounding(self) -> Floats:
-        return _ROUNDING * (np.abs(self.predictions) + np.median(np.abs(self.y)))
+        return _ROUNDING * (np.abs(self.predictions) + float(np.median(np.abs(self.y))))
 
     @property
     def on_line(self) -> Flags:
@@ -100,6 +102,8 @@ def _quantile_bounds(line: Line, q: float, level: float) -> Bounds:
     """Hendricks and Koenker's errors: each row's density comes from the gap between two nearby quantiles."""
     factors = line.fit.loss.row_weights(line.y)
     weights = line.weights if factors is None else line.weights * (factors / factors.max())
+    if has_ties(line, q):
+        return _tied_bounds(line, q, weights)
     width = _bandwidth(q, len(line.y))
     lower, upper = (line.refit(Pinball(q + side * width), weights).predict_coded(line.X) for side in (-1, 1))
     densities = np.where(upper - lower > line.rounding, 2 * width / (upper - lower), 0)
@@ -109,8 +113,16 @@ def _quantile_bounds(line: Line, q: float, level: float) -> Bounds:
     # A density from the spacing of m rows is as uncertain as a standard deviation on m/2 degrees of freedom.
     # Where few rows decide a coefficient there are fewer still; simulations set the weight of that term.
     freedom = width / (1 / len(line.y) + 1 / (4 * effective_rows(pulls, 0, _column_sums)))
-    bounds = _around(line, errors, freedom, level, "sandwich (nid)").unbounded(loose, Doubt.FEW)
-    return bounds.unbounded(np.full(len(errors), has_ties(line, q)), Doubt.TIES)
+    return _around(line, errors, freedom, level, _NID).unbounded(loose, Doubt.FEW)
+
+
+def _tied_bounds(line: Line, q: float, weights: Floats) -> Bounds:
+    """No ends, since there is no density, but a note of where even the bootstrap would lack rows."""
+    pulls, _ = _scaled(_pulls(line, weights, np.ones(len(weights)))[0])
+    few = effective_rows(pulls, 0, _column_sums) * min(q, 1 - q) < _FEWEST_BEYOND
+    unknown = np.full(len(few), np.nan)
+    doubt = Doubt.NO_SPREAD if line.on_line.all() else Doubt.TIES
+    return Bounds.of(unknown, unknown, unknown, _NID).unbounded(~few, doubt)
 
 
 def _bandwidth(q: float, n: int) -> float:
@@ -148,7 +160,7 @@ def _curvatures(line: Line, slopes: Floats) -> Floats:
     loss, y, h = line.fit.loss, line.y, line.predictions
     if loss.mean_is_best:  # The slope is a multiple of h - y, so any other y reveals the multiple.
         other = np.where(h == 0, 1.0, 0.0)
-        return loss.slopes(other, h)[0] / (h - other)
+        return np.asarray(loss.slopes(other, h)[0] / (h - other))
     reach = np.sqrt((line.axes**2).sum(axis=1)) * 2  # Two standard errors of a prediction, for unit noise.
     noise = np.abs(y - h).mean()
     for _ in range(_WINDOW_ROUNDS):
@@ -173,8 +185,7 @@ def _pulls(line: Line, weights: Floats, curvatures: Floats) -> tuple[Floats, Flo
 
 
 def _moved_by(terms: Floats, directions: Floats) -> Flags:
-    moved: Flags = (np.abs(_scaled(terms.T)[0].T @ directions) > _NEGLIGIBLE).any(axis=1)
-    return moved
+    return np.asarray((np.abs(_scaled(terms.T)[0].T @ directions) > _NEGLIGIBLE).any(axis=1))
 
 
 def _scaled(columns: Floats) -> tuple[Floats, Floats]:

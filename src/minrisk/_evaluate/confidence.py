@@ -37,7 +37,7 @@ class ConfidenceInterval(Printable):
 
     def __post_init__(self) -> None:
         for array in self.bounds[:-1]:
-            array.setflags(write=False)  # type: ignore[union-attr]
+            array.setflags(write=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

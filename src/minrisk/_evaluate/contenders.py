@@ -35,7 +35,7 @@ class Constant:
     def __call__(self, loss: Loss, training: Flags) -> Trained:
         y, weights, _ = self.cases.rows.select(training)
         fit = fit_constant(y, loss, weights=weights)
-        return Trained(fit.risk, lambda rows: Predicted(fit.predict(np.count_nonzero(rows))))
+        return Trained(fit.risk, lambda rows: Predicted(fit.predict(int(rows.sum()))))
 
 
 @dataclass(frozen=True)

@@ -65,13 +65,14 @@ def ranks_in_time(order: Data) -> Floats:
     coded = factorize(order, "order")
     ranks = np.arange(len(coded.labels))
     if holds_labels(order, "order"):
-        ranks = np.unique(_as_sortable(coded.labels), return_inverse=True)[1]
+        ranks = _ranks_of_labels(coded.labels)
     return np.append(ranks, np.nan)[coded.codes]
 
 
-def _as_sortable(labels: Data) -> Data:
-    """Text in alphabetical order would put the future before the past, so it has to be a date."""
+def _ranks_of_labels(labels: Data) -> Integers:
+    """Text in alphabetical order could put the future before the past, so it has to be an ISO date."""
     try:
-        return [datetime.datetime.fromisoformat(each) if isinstance(each, str) else each for each in labels]
-    except ValueError as error:
+        times = [datetime.datetime.fromisoformat(each) if isinstance(each, str) else each for each in labels]
+        return np.unique(np.array(times), return_inverse=True)[1]
+    except (ValueError, TypeError) as error:
         raise InputError(f"order must be numbers, dates or durations; convert it ({error!s:.100})") from None

@@ -1,5 +1,7 @@
 """Intervals for quantiles from order statistics. Without weights, they hold for any distribution."""
 
+from fractions import Fraction
+
 import numpy as np
 
 from minrisk._data.grouping import Grouped
@@ -10,7 +12,7 @@ from minrisk.losses import Loss
 
 def quantile_level(loss: Loss) -> float | None:
     """q, if the loss is a multiple of pinball loss, perhaps with row weights."""
-    if loss.pieces is None or loss.pieces.knots != (0,):
+    if loss.pieces is None or loss.pieces.knots != (Fraction(0),):
         return None
     (_, over, bend_below), (_, under, bend_above) = loss.pieces.polynomials
     return float(under / (under - over)) if over < 0 < under and not bend_below and not bend_above else None

@@ -62,7 +62,7 @@ def _error_of_mean(effects: Floats, weights: Floats | None, order: Floats | None
     if order is not None:
         # Neighbours in time err together, so runs of them count as one observation, if that is less sure.
         runs = stretches(order, max(2, min(math.isqrt(len(order)), len(np.unique(order)))))
-        totals = np.bincount(runs, shares)
+        totals = np.bincount(runs, shares).astype(np.float64)
         means = np.bincount(runs, shares * effects) / totals
         spreads.append(spread_of_sum(totals, means, totals, np.sum, len(totals)))
     error, freedom = max(spreads)
