@@ -24,7 +24,7 @@ LAYERS = [
     {"losses", "_data"},
     {"_instructions"},
     {"_compile", "_display", "_threads"},
-    {"_errors", "_types"},
+    {"_errors", "_numba", "_types"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 HEAVY = {"numba", "scipy", "pandas", "polars", "pyarrow", "duckdb", "matplotlib", "sympy", "sklearn", "dask"}

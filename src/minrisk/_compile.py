@@ -1,9 +1,7 @@
 """Kernels: plain Python loops that Numba compiles only once the work is worth the wait."""
 
-import contextlib
-import functools
-import hashlib
 import threading
+import zlib
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -82,38 +80,17 @@ def _reachable(function: FunctionType, found: dict[FunctionType, None]) -> dict[
     return found
 
 
-def _register(function: FunctionType) -> None:
-    """Let compiled code call a function that stays plain Python for everyone else."""
-    from numba import extending, types
-
-    if function not in _emitters:
-        extending.register_jitable(**_options[function])(function)
-        return
-    extending.type_callable(function)(lambda context: lambda first, second=None: types.int64)
-    extending.lower_builtin(function, types.VarArg(types.Any))(_emitters[function])
-
-
 def _dispatcher(function: FunctionType) -> Any:
-    import numba
+    from minrisk import _numba
 
-    digest = hashlib.sha256()
-    for callee in _reachable(function, {}):
-        digest.update(Path(callee.__code__.co_filename).read_bytes())
-        if callee not in _registered:
-            _register(callee)
-            _registered.add(callee)
-
+    callees = _reachable(function, {})
+    for callee in callees.keys() - _registered:
+        if callee in _emitters:
+            _numba.register_instruction(callee, _emitters[callee])
+        else:
+            _numba.register(callee, _options[callee])
+        _registered.add(callee)
     # Numba's cache notices edits to the entry's own file only, so the name covers the callees' files too.
-    entry = FunctionType(function.__code__, function.__globals__, argdefs=function.__defaults__)
-    entry.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:12]}"
-    dispatcher = numba.njit(entry, nogil=True, **_options[function])
-    # The cache only saves time: with no writable folder, or no room in it, the kernel runs all the same.
-    with contextlib.suppress(RuntimeError):
-        dispatcher.enable_caching()
-        dispatcher._cache.save_overload = functools.partial(_try_to, dispatcher._cache.save_overload)
-    return dispatcher
-
-
-def _try_to(save: Callable[..., None], *arguments: Any) -> None:
-    with contextlib.suppress(OSError):
-        save(*arguments)
+    files = dict.fromkeys(callee.__code__.co_filename for callee in callees)
+    checksum = zlib.crc32(b"".join(Path(file).read_bytes() for file in files))
+    return _numba.dispatcher(function, _options[function], f"{function.__name__}_{checksum:08x}")

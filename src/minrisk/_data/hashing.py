@@ -68,16 +68,18 @@ def _code_batch(
         hashes[row - start] = _hash(words, offsets[row], offsets[row + 1])
         prefetch(slots, hashes[row - start] & mask)
     for row in range(start, end):
-        slot = high = hashes[row - start]
-        while entry := slots[slot & mask]:
-            if entry >> 32 == high and _equal(words, offsets, row, firsts[(entry & 0xFFFFFFFF) - 1]):
+        high = hashes[row - start]
+        slot = high & mask
+        while slots[slot] != 0:
+            code = (slots[slot] & 0xFFFFFFFF) - 1
+            if slots[slot] >> 32 == high and _equal(words, offsets, row, firsts[code]):
                 break
-            slot += 1
-        if not entry:
+            slot = (slot + 1) & mask
+        if slots[slot] == 0:
             firsts[count] = row
             count += 1
-            entry = slots[slot & mask] = high << 32 | count
-        codes[row] = (entry & 0xFFFFFFFF) - 1
+            slots[slot] = high << 32 | count
+        codes[row] = (slots[slot] & 0xFFFFFFFF) - 1
     return count
 
 

@@ -133,7 +133,7 @@ def _by_its_library(values: Data) -> Categories | None:
         )
     if library == "pyarrow" and kind.startswith("dictionary"):
         return _from_dictionary(values.combine_chunks() if hasattr(values, "chunks") else values)
-    if len(values if library in ("polars", "pyarrow") else ()) < _FEW or not find_spec("pyarrow"):
+    if library not in ("polars", "pyarrow") or len(values) < _FEW or not find_spec("pyarrow"):
         return None
     if library == "polars" and kind.startswith("categorical"):
         return _by_its_library(values.to_arrow())
