@@ -11,6 +11,7 @@ from minrisk._data.rows import Rows
 from minrisk._data.source import Block, frozen
 from minrisk._solvers.piecewise.sums import add
 from minrisk._types import Floats
+from minrisk.losses import Loss
 
 Totals = Callable[[Block], Floats]
 
@@ -29,8 +30,29 @@ def average(rows: Rows, totals: Totals) -> Floats:
     """The weighted totals of some quantities, as `totals` gives them for a block, over the total weight."""
     sums, errors, _ = rows.reduce(functools.partial(_step, totals), _merge)
     sums = sums + np.where(np.isfinite(sums), errors, 0)
-    averages: Floats = sums[:-1] / sums[-1]
-    return averages
+    with np.errstate(over="ignore"):
+        means: Floats = sums[:-1] / sums[-1]
+    return means
+
+
+def averages(rows: Rows, terms: Callable[[Floats], list[Floats]]) -> list[float]:
+    """The weighted average of each of `terms(y)`."""
+    return list(average(rows, functools.partial(summed, functools.partial(_stacked, terms), 2)).tolist())
+
+
+def risk_at(rows: Rows, loss: Loss, h: float) -> float:
+    return float(
+        average(rows, functools.partial(summed, functools.partial(losses_at, loss, np.array([h])), 1))[0]
+    )
+
+
+def losses_at(loss: Loss, points: Floats, block: Block) -> Floats:
+    """A line of the rows' losses for each constant."""
+    return loss(block.y, points[:, None])
+
+
+def _stacked(terms: Callable[[Floats], list[Floats]], block: Block) -> Floats:
+    return np.stack(terms(block.y))
 
 
 def summed(values: Callable[[Block], Floats], width: int, block: Block) -> Floats:

@@ -7,9 +7,10 @@ import math
 import numpy as np
 
 from minrisk._data.rows import Rows
+from minrisk._solvers.average import averages, risk_at
 from minrisk._solvers.distinct import Distinct
+from minrisk._solvers.extent import Extent
 from minrisk._solvers.floats import EPSILON, RISK_TIE, roots, tidy
-from minrisk._solvers.passes import Extent, averages, risk_at
 from minrisk._solvers.solution import Solution
 from minrisk._types import Floats
 from minrisk.losses import Power
@@ -17,8 +18,7 @@ from minrisk.losses import Power
 
 def solve_convex(rows: Rows, loss: Power) -> Solution:
     """The risk is strictly convex, so its one minimiser is where the pulls from above and below balance."""
-    extent = Extent.of(rows)
-    low, high, _ = extent
+    low, high, _ = Extent.of(rows)
     if low == high:
         return Solution(((low + 0.0, low + 0.0),), 0.0)
     shrink = _shrink(low, high)
@@ -27,7 +27,7 @@ def solve_convex(rows: Rows, loss: Power) -> Solution:
     def measure(h: float) -> tuple[float, float]:
         """The net pull as a share of all the pull, and the typical size of the errors that pull."""
         unit = max(h * shrink - low * shrink, high * shrink - h * shrink)
-        net, pull, moment = averages(rows, extent, functools.partial(_pulls, loss.p, h, shrink, unit))
+        net, pull, moment = averages(rows, functools.partial(_pulls, loss.p, h, shrink, unit))
         return (net / pull, moment / pull * unit / shrink) if pull else (0.0, 0.0)
 
     def imbalance(points: Floats) -> Floats:
@@ -37,7 +37,7 @@ def solve_convex(rows: Rows, loss: Power) -> Solution:
     root = float(roots(imbalance, *np.array([[low], [high], [-1.0], [1.0]]))[0])
     share, size = measure(root)
     h = tidy(root, 4 * EPSILON * size)
-    risk = risk_at(rows, extent, loss, h)
+    risk = risk_at(rows, loss, h)
     # A convex risk lies above its tangent, and the true root is no further than the next float.
     tangent = loss.p * abs(share) * math.ulp(root) / size if size else 0.0
     return Solution(((h, h),), risk, "global", risk * min(1.0, RISK_TIE + loss.p * EPSILON + tangent))
