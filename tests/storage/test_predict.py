@@ -51,6 +51,7 @@ def test_lines_are_kept_as_typed(predict):
         ("id,x\na,1\nb,\n,\nc,NA\nd\ne,2\n,\n", ["3.0", "", "", "", "", "5.0", ""], 5),
         ('x\n1\n\n""\n2\n\n', ["3.0", "", "", "5.0"], 2),
         ("id,x\na,\n", [""], 1),
+        ("id,x\na,1\nb,2\nThe Very Last Company,\n", ["3.0", "5.0", ""], 1),
     ],
 )
 def test_blank_inputs_keep_their_rows(predict, text, expected, blank):
@@ -119,6 +120,14 @@ def test_an_unseen_key_names_its_row(predict):
     assert "row 5 of new.csv is 'Sun'" in predict(mr.fit_linear({"day": ["Mon", "Tue"]}, [1, 2]), text)[2]
 
 
+def test_an_odd_last_row_is_predicted(predict):
+    assert last_cells(predict(mr.fit_groups([1, 2], {"k": ["a", "Type: A"]}), "k\na\nType: A\n")) == [
+        "1.0",
+        "2.0",
+    ]
+    assert last_cells(predict(DAYS, 'day,note\nMon,a\nTue,"open\n')) == ["1.0", "2.0"]
+
+
 def test_several_keys_and_a_group_for_the_missing_one(predict):
     fit = mr.fit_groups([1, 2, 3], {"a": ["x", "x", "y"], "b": [1, None, 1]})
     assert last_cells(predict(fit, "b,a\n1.0,y\n,x\nNA,x\n,y\n")) == ["3.0", "2.0", "2.0", ""]
@@ -182,6 +191,15 @@ def test_parquet_keeps_its_types(predict):
     assert predict(LINE, None, "-o", "out.parquet", name="new.parquet")[0] == 0
     assert pq.read_table("out.parquet").to_pydict() == table.to_pydict() | {"prediction": [3.0, None]}
     assert predict(LINE, None, name="new.parquet")[1].splitlines()[1].endswith(",'=1+a,3.0")
+
+
+def test_parquet_durations_and_keys(predict):
+    pq.write_table(
+        pa.table({"day": ["Tue", None], "wait": [dt.timedelta(microseconds=5), None]}), "new.parquet"
+    )
+    assert predict(DAYS, None, "-o", "new.parquet", name="new.parquet")[0] == 0
+    expected = {"day": ["Tue", None], "wait": ["0:00:00.000005", None], "prediction": [2.0, None]}
+    assert pq.read_table("new.parquet").to_pydict() == expected
 
 
 def test_workbooks_and_json_lines(predict):

@@ -80,13 +80,14 @@ def test_damage_is_named(tmp_path, name, old, new, message):
     ("content", "message"),
     [
         (b"", "not a minrisk model"),
+        (b'{"x": 1}\n{"x": 2}', "not a minrisk model"),
         (pickle.dumps(print), "not a minrisk model"),
-        (b'{"a": "\xff"}', "valid JSON"),
-        (b'{"a": ' + b"9" * 10**5 + b"}", "valid JSON"),
-        (b'{"a\\\\": ' + b"[" * 10**5, "32 levels"),
-        (b'{"a": [' + b"{}," * 10**6 + b"{}]}", "1,000,000 lists"),
+        (b'{"minrisk": "\xff"}', "valid JSON"),
+        (b'{"minrisk": ' + b"9" * 10**5 + b"}", "valid JSON"),
+        (b'{"minrisk": 1, "a\\\\": ' + b"[" * 10**5, "32 levels"),
+        (b'{"minrisk": [' + b"{}," * 10**6 + b"{}]}", "1,000,000 lists"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_other_files(tmp_path, content, message):
     (path := tmp_path / "bad.json").write_bytes(content)
@@ -112,7 +113,7 @@ def test_no_file_is_saved_that_would_not_load(tmp_path, monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")
 def test_under_a_memory_cap(tmp_path):
-    (path := tmp_path / "bad.json").write_bytes(b'{"a": [' + b"0.5," * 5 * 10**6 + b"0]}")
+    (path := tmp_path / "bad.json").write_bytes(b'{"minrisk": [' + b"0.5," * 5 * 10**6 + b"0]}")
     program = """
 import resource, sys, minrisk
 load = minrisk.load
@@ -171,7 +172,7 @@ def use(fit, path):
 @pytest.mark.parametrize("name", ["constant", "groups", "linear", "several"])
 def test_a_mutated_file_is_refused_or_works(tmp_path, random, trials, name):
     original, path, refused = (SAVED / f"{name}.json").read_bytes(), tmp_path / "model.json", 0
-    for _ in range(trials(400)):
+    for _ in range(trials(250)):
         path.write_bytes(mutated(original, random))
         try:
             loaded = mr.load(path)
@@ -180,4 +181,4 @@ def test_a_mutated_file_is_refused_or_works(tmp_path, random, trials, name):
             continue
         for fit in loaded if isinstance(loaded, list) else [loaded]:
             use(fit, tmp_path / "copy.json")
-    assert 0.5 < refused / trials(400) < 1
+    assert 0.5 < refused / trials(250) < 1

@@ -59,15 +59,15 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("name one file of new rows after the model, or pipe one in.")
     options = ReadOptions(**{option.name: getattr(args, option.name) for option in fields(ReadOptions)})
     wanted = args.columns or [name for fit in fits for name in _inputs(fit)]
-    # Even a constant is added to a table, and never to a bare list of numbers.
-    table = open_table((args.data or ["-"])[0], wanted or [""], options)
+    table = open_table((args.data or ["-"])[0], wanted, options)
     extension = Extension(table)
     rows = _NewRows(extension, options, args.columns, args.unseen == "overall")
     labels = ["prediction" if len(fits) == 1 else f"prediction_{fit.loss}" for fit in fits]
     added = {}
     for name, fit in zip(distinct_names(labels, table.names), fits, strict=True):
-        added[name] = column = rows.predict(fit)
-        if blank := int(np.count_nonzero(column.codes < 0)):
+        column = rows.predict(fit)
+        added[name] = Categories(np.where(extension.footnotes, -1, column.codes), column.labels)
+        if blank := int(np.count_nonzero(added[name].codes < 0)):
             table.notes.append(f"Left the prediction blank in {count(blank, 'row')} with a blank input.")
     extension.write(added, args.output, options.decimal)
     for note in dict.fromkeys(table.notes):

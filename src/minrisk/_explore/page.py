@@ -17,12 +17,14 @@ _LOSSES = (*_NAMED, *_FORMULAS)
 def layout(start: Start) -> ui.Tag:
     return ui.page_sidebar(
         ui.sidebar(*_controls(start), width=320, open="always", gap="0.6rem"),
-        ui.output_ui("problem", role="alert"),
-        ui.output_ui("numbers", aria_live="polite"),
         ui.div(
-            *(ui.output_plot(name, height="320px") for name in ("errors", "risk", "slope")), id="pictures"
+            ui.output_ui("problem", role="alert"),
+            ui.output_ui("numbers", aria_live="polite"),
+            ui.div(
+                [ui.output_plot(name, height="320px") for name in ("errors", "risk", "slope")], id="pictures"
+            ),
+            ui.output_ui("derivation"),
         ),
-        ui.output_ui("derivation"),
         ui.busy_indicators.use(spinners=False, fade=False),
         ui.head_content(
             ui.tags.style(ui.HTML(Path(__file__).with_name("page.css").read_text(encoding="utf-8"))),
@@ -31,6 +33,7 @@ def layout(start: Start) -> ui.Tag:
         title="Which single prediction has the least average loss?",
         window_title="minrisk explore",
         lang="en",
+        fillable=True,  # The results scroll, and the controls stay in view.
     )
 
 

@@ -8,10 +8,13 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from minrisk._explain import Explanation
 
+# What latex2mathml sets well only under another name.
+_SPELLINGS = {"{aligned}": "{align*}", r"\lvert": r"\left|", r"\rvert": r"\right|"}
+
 
 def _mathml(latex: str, options: dict[str, Any]) -> str:
-    # latex2mathml knows `aligned` by its other name.
-    latex = latex.replace("{aligned}", "{align*}")
+    for usual, known in _SPELLINGS.items():
+        latex = latex.replace(usual, known)
     return convert(latex, display="block" if options["display_mode"] else "inline")
 
 

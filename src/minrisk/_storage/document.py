@@ -41,6 +41,8 @@ def read_document(path: str | os.PathLike[str]) -> Record:
                 data += block
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}.") from error
+    if b'"minrisk"' not in data:  # A large file of other JSON is not worth parsing.
+        raise stranger
     if excess := _excess(data):
         raise InputError(f"{path} has {excess}, which no model file may have.")
     try:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from minrisk._data.categories import Categories
+from minrisk._errors import InputError
 from minrisk._models.group_fit import GroupFit, GroupTable
 from minrisk._solvers.solution import GUARANTEES
 from minrisk._storage.constant import answers_of, check_answers, read_answer, write_answer
@@ -19,6 +20,8 @@ MOST_KEY_COLUMNS = 1000
 
 def write_groups(fit: GroupFit) -> dict[str, Any]:
     table, kind = fit.table, _type_of_answers(fit)
+    if len(fit.names) > MOST_KEY_COLUMNS:
+        raise InputError(f"a saved fit has at most {MOST_KEY_COLUMNS:,} key columns, not {len(fit.names):,}")
     overall = write_answer(fit.overall, kind)
     values, counts = objects(kind.write(table.values)), np.diff(table.first)
     values[table.pooled] = overall["value"]
@@ -51,10 +54,7 @@ def write_groups(fit: GroupFit) -> dict[str, Any]:
 def read_groups(record: Record, loss: Loss) -> GroupFit:
     kind, groups, min_rows = read_type(record), record.record("groups"), record.count("min_rows", least=1)
     groups.require(size := len(groups.field("value", list)), "value", "have an entry")
-    columns = record.records("keys", most=MOST_KEY_COLUMNS)
-    names = tuple(column.field("name", str) for column in columns)
-    record.require(len(set(names)) == len(names), "keys", "have distinct names")
-    keys = tuple(_read_key(column, size) for column in columns)
+    names, keys = _read_keys(record, size)
     overall = read_answer(record.record("overall"), loss, kind)
 
     n, counts = groups.counts("n", size), groups.counts("intervals", size)
@@ -78,7 +78,7 @@ def read_groups(record: Record, loss: Loss) -> GroupFit:
         values, ends = (objects(map(clock.value, each.flat)).reshape(each.shape) for each in (values, ends))
         clock = None
     strengths = map(GUARANTEES.index, groups.choices("guarantee", GUARANTEES, size))
-    fit = GroupFit(
+    return GroupFit(
         names=names,
         overall=overall,
         min_rows=min_rows,
@@ -99,8 +99,6 @@ def read_groups(record: Record, loss: Loss) -> GroupFit:
         loss=loss,
         **read_summary(record),
     )
-    record.require(len(set(fit)) == size, "keys", "differ from group to group")
-    return fit
 
 
 def _type_of_answers(fit: GroupFit) -> ValueType:
@@ -120,13 +118,23 @@ def _write_key(name: str, key: Categories) -> dict[str, Any]:
     return {"name": name, **kind.fields(), "values": cells.tolist()}
 
 
+def _read_keys(record: Record, size: int) -> tuple[tuple[str, ...], tuple[Categories, ...]]:
+    columns = record.records("keys", most=MOST_KEY_COLUMNS)
+    names = tuple(column.field("name", str) for column in columns)
+    record.require(len(set(names)) == len(names), "keys", "have distinct names")
+    keys = tuple(_read_key(column, size) for column in columns)
+    codes = np.array([key.codes for key in keys])
+    record.require(np.diff(codes[:, np.lexsort(codes)]).any(axis=0), "keys", "differ from group to group")
+    return names, keys
+
+
 def _read_key(record: Record, size: int) -> Categories:
     kind, cells = read_type(record), record.field("values", list)
     record.require(len(cells) == size, "values", f"have {size:,} entries, one for each group")
-    record.require(not {list, dict} & set(map(type, cells)), "values", "hold no lists or objects")
-    distinct = [cell for cell in dict.fromkeys(cells) if cell is not None]
-    codes = dict(zip([None, *distinct], range(-1, len(distinct)), strict=True))
-    return Categories(
-        np.fromiter(map(codes.__getitem__, cells), dtype=np.intp),
-        kind.as_labels(read_values(record, "values", kind, distinct)),
-    )
+    # By their text, as numbers can be chosen so that their hashes collide and a dict of them crawls.
+    texts = list(map(repr, cells))
+    distinct = dict(zip(texts, cells, strict=True))
+    distinct.pop("None", None)
+    codes = dict(zip(["None", *distinct], range(-1, len(distinct)), strict=True))
+    labels = read_values(record, "values", kind, list(distinct.values()))
+    return Categories(np.fromiter(map(codes.__getitem__, texts), dtype=np.intp), kind.as_labels(labels))

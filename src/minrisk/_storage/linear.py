@@ -75,6 +75,7 @@ def _read_term(record: Record) -> Term:
     if record["levels"] is None:
         return Term(name)
     levels = tuple(read_values(record, "levels", PlainType("mixed"), record.field("levels", list)))
+    record.require(len(levels) <= MOST_COLUMNS, "levels", f"have at most {MOST_COLUMNS:,} entries")
     has_baseline = record.field("has_baseline", bool)
     record.require(has_baseline < len(levels) == len(set(levels)), "levels", "be distinct, and have a coef")
     return Term(name, levels, has_baseline)

@@ -3,10 +3,9 @@
 import csv
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice, repeat
+from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,42 +13,32 @@ from minrisk._data.categories import Categories
 from minrisk._data.files import sql
 from minrisk._data.files.atomic import replacing
 from minrisk._data.files.cells import categories_of
-from minrisk._data.files.delimited import DelimitedTable, read_lines
-from minrisk._data.files.grid import GridTable, tidy_row
+from minrisk._data.files.delimited import DelimitedTable
+from minrisk._data.files.grid import GridTable
+from minrisk._data.files.grid_copy import GridCopy
 from minrisk._data.files.keys import _as_text
 from minrisk._data.files.layout import Row
 from minrisk._data.files.records import ParquetTable
-from minrisk._data.files.separators import ONE_COLUMN, split_rows
+from minrisk._data.files.separators import ONE_COLUMN
 from minrisk._data.files.table import Request, Table
 from minrisk._data.files.writing import _SEPARATORS, _inert, _spreadsheet_texts, write_table
 from minrisk._display import printable
-from minrisk._types import Integers
 
 Added = Mapping[str, Categories]
 
 
-class _Line(NamedTuple):
-    """A row of a delimited file exactly as it was typed, less its line ending."""
-
-    text: str
-    width: int
-
-
 class Extension:
-    """A table's rows, including those of empty cells, which readers pass over.
+    """A table's rows, including those that readers pass over.
 
-    `positions` gives each row's position among the rows that readers see, or -1.
+    `positions` gives each row's position among the rows that readers see, or -1. `footnotes` flags those
+    that readers took for notes under the table.
     """
 
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.positions: Integers
-        if isinstance(table, GridTable):
-            data = np.fromiter((number for number, _ in table._data()), dtype=np.intp)
-            self._numbers = np.union1d(data, _empty_rows(table, data.max(initial=0)))
-            self.positions = np.where(np.isin(self._numbers, data), np.searchsorted(data, self._numbers), -1)
-        else:
-            self.positions = np.arange(len(table.cells([Request(0)])[0]))
+        self._grid = grid = GridCopy(table) if isinstance(table, GridTable) else None
+        self.positions = grid.positions if grid else np.arange(len(table.cells([Request(0)])[0]))
+        self.footnotes = grid.footnotes if grid else np.zeros(len(self.positions), dtype=bool)
 
     def write(self, added: Added, path: str | None, decimal: str | None = None) -> None:
         """To a file in the format that its suffix names, or else to standard output as delimited text."""
@@ -69,34 +58,20 @@ class Extension:
         table, join = self.table, _joiner(separator)
         columns = [_texts(column, mark) for column in added.values()]
         new = chain([list(map(_inert, added))], zip(*columns, strict=True))
-        if not isinstance(table, DelimitedTable):
-            # Text that was inert in a workbook or a typed file must not become a formula.
-            rows = ([*map(_inert, row), *cells] for row, cells in zip(self._rows(), new, strict=True))
-            return map(join, rows)
-        if not as_typed:
-            return (join([*row, *cells]) for row, cells in zip(self._rows(), new, strict=True))
-        old = list(self._chosen(_typed_lines(table), _Line(join(table.names), len(table.names))))
-        width = max(len(table.names), max(line.width for line in old))
-        return (
-            line.text + separator * (width - line.width) + join(["", *cells])
-            for line, cells in zip(old, new, strict=True)
-        )
+        if self._grid and as_typed:
+            old = self._grid.lines(join(table.names), separator)
+            return (line + join(["", *cells]) for line, cells in zip(old, new, strict=True))
+        # Text that was inert in a workbook or a typed file must not become a formula.
+        keep = str if isinstance(table, DelimitedTable) else _inert
+        return (join([*map(keep, row), *cells]) for row, cells in zip(self._rows(), new, strict=True))
 
     def _rows(self) -> Iterator[Row]:
         """The header, then each row, as text."""
-        table, width = self.table, len(self.table.names)
-        if isinstance(table, GridTable):
-            rows = self._chosen(table._rows(), table.names)
-            return (list(islice(chain(row, repeat("")), width)) for row in rows)
-        cells = table.cells([Request(column) for column in range(width)])
-        return chain([table.names], zip(*(_as_text(each).decoded(missing="") for each in cells), strict=True))
-
-    def _chosen(self, rows: Iterable[Any], stand_in: Any) -> Iterator[Any]:
-        """Of all the rows in a grid, its header (or the stand-in for one) and those to be written."""
-        assert isinstance(self.table, GridTable)
-        wanted = {self.table.layout.header_row, *self._numbers.tolist()}
-        chosen = (row for number, row in enumerate(islice(rows, max(wanted)), 1) if number in wanted)
-        return chosen if self.table.has_header else chain([stand_in], chosen)
+        if self._grid:
+            return self._grid.rows()
+        cells = self.table.cells([Request(column) for column in range(len(self.table.names))])
+        rows = zip(*(_as_text(each).decoded(missing="") for each in cells), strict=True)
+        return chain([self.table.names], rows)
 
     def _write_typed(self, added: Added, path: str) -> None:
         table = self.table
@@ -131,35 +106,6 @@ def distinct_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]
         used.add(free.casefold())
         distinct.append(free)
     return distinct
-
-
-def _empty_rows(table: GridTable, last: int) -> Integers:
-    """A row such as ",," is a row. An empty line is one only amid a sheet's data, or a single column's."""
-    spaced = len(table.names) == 1 or not isinstance(table, DelimitedTable)
-    rows = islice(enumerate(table._rows(), 1), table.layout.first_row - 1, table._last_row)
-    return np.fromiter(
-        (
-            number
-            for number, row in rows
-            if not (row and row[0][:1].isalnum())
-            and not any(tidy_row(row))
-            and (row or (spaced and number < last))
-        ),
-        dtype=np.intp,
-    )
-
-
-def _typed_lines(table: DelimitedTable) -> Iterator[_Line]:
-    taken: list[str] = []
-
-    def take() -> Iterator[str]:
-        for line in read_lines(table._file):
-            taken.append(line)
-            yield line
-
-    for row in split_rows(take(), table._separator, table.source):
-        yield _Line("".join(taken).rstrip("\r\n"), max(len(row), 1))
-        taken.clear()
 
 
 def _texts(column: Categories, mark: str) -> Sequence[str]:

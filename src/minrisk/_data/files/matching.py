@@ -24,15 +24,15 @@ def match_keys(table: Table, column: int, known: Sequence[Any], options: ReadOpt
     """Each cell as the known key that it stands for, or else as its own text."""
     text, keys = _as_text(table.cells([Request(column)])[0]), _Keys(known)
     declared = {tidy(word).casefold() for word in options.missing} | {""}
-    text = relabel(text, [None if tidy(cell).casefold() in declared else cell for cell in text.labels])
+    absent = [tidy(cell).casefold() in declared or keys.is_missing(cell) for cell in text.labels]
+    if any(absent):
+        text = relabel(text, np.where(absent, np.array(None), text.labels).tolist())
     if not all(map(keys.spelled.__contains__, text.labels)) and keys.times:
         # The reader of measures settles the order of day and month, or asks.
         times = MeasureReader(table, column, options).read(Cells(text=text))
         if times.dtype.kind in "mM":
             text = _as_text(Cells(times))
             return _with(text, [keys.times.get(_instant(cell), cell) for cell in text.labels])
-    if keys.numbers:
-        text = relabel(text, [None if keys.is_missing(cell) else cell for cell in text.labels])
     mark = options.decimal or table.shown_mark or "."
     return _with(text, [keys.find(cell, mark) for cell in text.labels])
 
@@ -48,6 +48,8 @@ def _instant(text: str) -> tuple[bool, int] | None:
 
 
 def _spelling(key: Any) -> str:
+    if isinstance(key, str | int | float):
+        return str(key)
     if isinstance(key, bytes):
         return key.decode(errors="replace")
     is_time = isinstance(key, np.datetime64 | np.timedelta64) or hasattr(key, "total_seconds")
@@ -76,7 +78,8 @@ class _Keys:
         return self.numbers.get(number, cell)
 
     def is_missing(self, cell: str) -> bool:
-        return cell not in self.spelled and tidy(cell) in MISSING_WORDS
+        """NA is a key like any other, except among numbers and times."""
+        return cell not in self.spelled and tidy(cell) in MISSING_WORDS and bool(self.numbers or self.times)
 
     @cached_property
     def _tidied(self) -> dict[str, Any]:
