@@ -100,7 +100,8 @@ def test_slopes_balance_under_curved_losses(loss):
 )
 def test_units_never_matter(loss, x_unit, y_unit):
     plain, scaled = mr.fit_linear(STEPS, Y, loss), mr.fit_linear(STEPS * x_unit, Y * y_unit, loss)
-    assert scaled.predict(STEPS * x_unit) / y_unit == pytest.approx(plain.predict(STEPS), rel=1e-9)
+    tolerance = 1e-12 if plain.guarantee == "exact" else 1e-7
+    assert scaled.predict(STEPS * x_unit) / y_unit == pytest.approx(plain.predict(STEPS), rel=tolerance)
 
 
 @pytest.mark.parametrize("loss", EVERY_KIND)

@@ -48,11 +48,12 @@ class Ruler:
         distances = self.shape.distance(self.sample.residuals(point))
         distances *= distances > self.problem.rounding(point)
         wanted = share * len(distances)
-        rank = int(max(wanted, _FEWEST_RANKED))  # A smaller share is found in proportion.
-        at = rank + (0 if count_ties else len(distances) - np.count_nonzero(distances))
-        if at >= len(distances):
+        skipped = 0 if count_ties else len(distances) - np.count_nonzero(distances)
+        if wanted + 1 >= len(distances) - skipped:
             return float((distances / self.scales).max())
-        return float(np.partition(distances / self.scales, at)[at] * wanted / rank)
+        # A share too small for the sample to show is found in proportion.
+        rank = int(min(max(wanted, _FEWEST_RANKED), len(distances) - skipped - 1))
+        return float(np.partition(distances / self.scales, skipped + rank)[skipped + rank] * wanted / rank)
 
     def length(self, step: Floats) -> float:
         """How far a step moves the typical prediction."""

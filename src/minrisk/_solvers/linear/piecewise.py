@@ -43,7 +43,8 @@ def _solve_in_passes(problem: Problem, shape: Shape) -> LinearSolution | None:
     most = max(MOST_CELLS // (len(problem.basis.origin) + 2), 20 * rank)
     cap, kept_ties = min(max(FIRST_CAP, 40 * rank), most), False
     for _ in range(_ROUNDS_STREAMED if streams else _ROUNDS_IN_MEMORY):
-        band = band._replace(reach=ruler.reach(band.pilot, wanted / size))
+        # Just short of the reach, since with whole numbers a crowd of rows may lie exactly at it.
+        band = band._replace(reach=0.99 * ruler.reach(band.pilot, wanted / size))
         found, is_thinned = _solve_band(problem, band, cap)
         rounding = problem.rounding(found.doubt)
         if is_thinned:
@@ -72,8 +73,9 @@ def _solve_in_passes(problem: Problem, shape: Shape) -> LinearSolution | None:
 def _guess(problem: Problem, ruler: Ruler) -> tuple[Floats, float]:
     """A pilot, and how many of the rows nearest to a knot there are undecided."""
     sample, shape, rank = ruler.sample, ruler.shape, problem.basis.rank
-    # An exact fit to a few rows is a start that no outlier can drag away.
-    few = sample.select(np.arange(0, len(sample.y), len(sample.y) // (200 + 6 * rank) + 1))
+    # An exact fit to a few rows is a start that no outlier can drag away. Uneven leverage calls for more.
+    count = max(200 + 6 * rank, 2_000_000 // rank**2 if problem.is_uneven else 0)
+    few = sample.select(np.arange(0, len(sample.y), len(sample.y) // count + 1))
     start = few_rows.minimise(problem, shape, few, problem.basis.start).point
     if guess := smoothing.guess(problem, ruler, start):
         return guess

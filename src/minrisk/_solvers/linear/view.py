@@ -1,14 +1,14 @@
 """A block of rows as the solvers compute with it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from minrisk._compile import compiled, kernel
-from minrisk._data.source import frozen
 from minrisk._types import Floats, Integers
 
-_EXTREME = 1e30
+_BATCH = 248
+_NARROW = 16  # Columns up to which a kernel beats BLAS at sums of products.
 _ROWS_TO_COMPILE = 2**15  # BLAS is slow at many short rows, but not as slow as loading Numba for a few.
 
 
@@ -32,8 +32,7 @@ class View(NamedTuple):
         if len(self.y) < _ROWS_TO_COMPILE:
             return self.y - self.times(point)
         residuals = np.empty(len(self.y))
-        y, _, X = frozen(self.y.view(), None, self.X.view())
-        compiled(_subtract_fit)(X, y, self.transform @ point, residuals)
+        compiled(_subtract_fit)(_read_only(self.X), _read_only(self.y), self.transform @ point, residuals)
         return residuals
 
     def weighted(self, values: Floats) -> Floats:
@@ -42,18 +41,27 @@ class View(NamedTuple):
     def total(self, values: Floats) -> Floats:
         """The weighted sum of values times z."""
         values = self.weighted(values)
-        sizes = np.abs(self.transform).max(axis=1, initial=0)
-        if sizes.max() > _EXTREME or sizes.min(initial=1, where=sizes > 0) < 1 / _EXTREME:
-            return values @ self.matrix()  # Products with X itself could overflow or underflow.
+        if not self._may_transform_sums:
+            return values @ self.matrix()
         return np.append(values.sum(), values @ self.X) @ self.transform
 
     def gram(self, values: Floats) -> Floats:
         """The weighted sum of values times z z', for values that are not negative and often 0."""
+        values = self.weighted(values)
+        if len(values) >= _ROWS_TO_COMPILE and self.X.shape[1] <= _NARROW and self._may_transform_sums:
+            gram = np.zeros((len(self.transform),) * 2)
+            compiled(_add_products)(_read_only(self.X), values, np.empty((len(gram), _BATCH)), gram)
+            return self.transform.T @ gram @ self.transform
         rows = np.flatnonzero(values > 0)
-        part = self.select(rows) if len(rows) < len(values) else self
-        scaled = part.matrix()
-        scaled *= np.sqrt(part.weighted(values[rows]))[:, None]
+        scaled = (self.select(rows) if len(rows) < len(values) else self).matrix()
+        scaled *= np.sqrt(values[rows])[:, None]
         return scaled.T @ scaled
+
+    @property
+    def _may_transform_sums(self) -> bool:
+        """Whether the transform only rescales, and so mildly that sums over X itself keep their digits."""
+        scales = np.abs(self.transform[self.transform != 0])
+        return len(scales) == self.transform.shape[1] and bool((np.abs(np.log10(scales)) < 30).all())
 
     def matrix(self) -> Floats:
         Z = self.X @ self.transform[1:]
@@ -80,11 +88,37 @@ class View(NamedTuple):
         return np.ones(len(self.y)) if self.weights is None else self.weights
 
 
+def _read_only(values: Floats) -> Floats:
+    """Kernels are compiled afresh for each kind of array, so they are given one kind."""
+    view = np.ascontiguousarray(values).view()
+    view.setflags(write=False)
+    return view
+
+
 @kernel(reorder=True)
-def _subtract_fit(X: Any, y: Floats, coefficients: Floats, residuals: Floats) -> None:
+def _subtract_fit(X: Floats, y: Floats, coefficients: Floats, residuals: Floats) -> None:
     slopes = coefficients[1:]
     for row in range(len(y)):
         fitted = 0.0
         for column in range(len(slopes)):
             fitted += X[row, column] * slopes[column]
         residuals[row] = y[row] - (coefficients[0] + fitted)
+
+
+@kernel(reorder=True)
+def _add_products(X: Floats, values: Floats, batch: Floats, gram: Floats) -> None:
+    """Add up values times [1, x]' [1, x]. Rows become columns of `batch`, so that sums vectorise."""
+    count = 0
+    for row in range(len(values)):
+        root = batch[0, count] = np.sqrt(values[row])
+        for column in range(X.shape[1]):
+            batch[column + 1, count] = root * X[row, column]
+        count += 1 if root > 0 else 0
+        if count == batch.shape[1] or row == len(values) - 1:
+            for first in range(len(gram)):
+                for second in range(first + 1):
+                    total = 0.0
+                    for place in range(count):
+                        total += batch[first, place] * batch[second, place]
+                    gram[first, second] = gram[second, first] = gram[first, second] + total
+            count = 0
