@@ -132,6 +132,13 @@ def test_an_extreme_quantile_line_is_unbounded(random):
     assert all(is_unbounded(mr.confidence_interval(y, "pinball:0.999", X=x)))
 
 
+def test_a_category_needs_more_rows_for_a_high_quantile_than_for_its_median(random):
+    median, high = mr.confidence_interval(
+        random.random(500), ["absolute", "pinball:0.9"], X=np.arange(500) < 12
+    )
+    assert (is_unbounded(median), is_unbounded(high)) == ([False, False], [False, True])
+
+
 def test_a_quantile_line_through_many_ties_does_not_assume_a_density(random):
     interval = mr.confidence_interval(random.poisson(2.7, 100), "absolute", X=random.integers(2, size=100))
     assert interval.method == "bootstrap"

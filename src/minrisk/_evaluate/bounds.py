@@ -54,12 +54,6 @@ def critical_value(level: float, freedom: Floats | float = np.inf) -> Floats:
     return np.where(freedom > 0.5, -stdtrit(freedom, (1 - level) / 2), np.inf)
 
 
-def effective_rows(pulls: Floats, leverage: Floats | float, total: Callable[[Floats], Floats]) -> Floats:
-    """How many equal rows a sum with these multipliers rests on, less those that the fit used up."""
-    squares = pulls * pulls
-    return total(squares) ** 2 / total(squares * squares / (1 - leverage))
-
-
 def spread_of_sum(
     pulls: Floats, slopes: Floats, leverage: Floats, total: Callable[[Floats], Floats], n: Any
 ) -> tuple[Floats, Floats]:
@@ -71,4 +65,6 @@ def spread_of_sum(
     squares = (pulls * slopes) ** 2 / (1 - leverage)
     variance = total(squares)
     unevenness = np.maximum(total(squares * squares) / variance**2 - 1 / n, 0)
-    return np.sqrt(variance), np.fmin(effective_rows(pulls, leverage, total), 2 / unevenness)
+    # The number of equal rows that the sum rests on, less those that the fit used up.
+    effective = total(pulls**2) ** 2 / total((pulls**2) ** 2 / (1 - leverage))
+    return np.sqrt(variance), np.fmin(effective, 2 / unevenness)

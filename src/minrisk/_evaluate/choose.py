@@ -7,8 +7,9 @@ from minrisk._data.source import Block
 from minrisk._errors import InputError
 from minrisk._evaluate.bootstrap import affordable, bootstrap_bounds
 from minrisk._evaluate.bounds import Bounds, Doubt
-from minrisk._evaluate.coefficients import Line, coefficient_bounds, has_ties, terms_of
+from minrisk._evaluate.coefficients import coefficient_bounds, has_ties
 from minrisk._evaluate.constants import sandwich_bounds
+from minrisk._evaluate.line import Line, terms_of
 from minrisk._evaluate.ranks import quantile_level, rank_bounds
 from minrisk._models.groups import fit_groups
 from minrisk._models.linear import LinearFit, fit_linear

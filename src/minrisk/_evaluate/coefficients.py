@@ -1,91 +1,24 @@
 """Sandwich intervals for the coefficients of a linear fit."""
 
-from dataclasses import dataclass
 from functools import partial
 from statistics import NormalDist
 
 import numpy as np
 
-from minrisk._data.source import Block
-from minrisk._evaluate.bounds import Bounds, Doubt, critical_value, effective_rows, spread_of_sum
+from minrisk._evaluate.bounds import Bounds, Doubt, critical_value, spread_of_sum
+from minrisk._evaluate.line import NEGLIGIBLE, Bread, Line, scaled
 from minrisk._evaluate.ranks import quantile_level
-from minrisk._models.linear import LinearFit, fit_linear
-from minrisk._solvers.linear.links import LINKS
-from minrisk._types import Flags, Floats
+from minrisk._types import Floats
 from minrisk.losses import Pinball
 
-_ROUNDING = 2.0**-44  # Of a residual, beside the numbers that it is the difference of.
-_NEGLIGIBLE = 1e-7  # Of a part of a unit vector.
 _WINDOW_ROUNDS = 3
 _FEWEST_BEYOND = 3  # Rows expected on the thinner side of a quantile.
+# Multiplies a quantile line's degrees of freedom. Their estimate is lowest just when the error is too
+# small, so taken whole it widens intervals too much. Set by simulating coverage.
+_STEADIER = 6
 _NID = "sandwich (nid)"
 
 _column_sums = partial(np.sum, axis=0)
-
-
-@dataclass(frozen=True)
-class Line:
-    """A linear fit with its rows, whose weights are at most 1, in coordinates where units do not matter."""
-
-    fit: LinearFit
-    y: Floats
-    X: Floats
-    weights: Floats
-    predictions: Floats
-    axes: Floats  # Orthonormal columns that span the model's predictions.
-    to_terms: Floats  # From a step along the axes to the change in each coefficient.
-    dependent: Flags  # Coefficients that can change while no prediction does.
-
-    @classmethod
-    def of(cls, fit: LinearFit, rows: Block) -> "Line":
-        y, weights, X = rows
-        assert X is not None
-        design, uncentre = X, np.eye(X.shape[1] + fit.has_intercept)
-        if fit.has_intercept:
-            middle = X[0] + (X - X[0]).mean(axis=0)  # Exact for a column that never varies.
-            design, uncentre[0, 1:] = np.column_stack([np.ones(len(y)), X - middle]), -middle
-        sizes = np.abs(design).max(axis=0)
-        sizes[sizes == 0] = 1
-        design, uncentre = design / sizes, uncentre / sizes
-        _, strengths, directions = np.linalg.svd(np.linalg.qr(design, "r"))
-        steps = directions[: fit.rank].T / strengths[: fit.rank]
-        return cls(
-            fit,
-            y,
-            X,
-            np.ones(len(y)) if weights is None else weights / weights.max(),
-            fit.predict_coded(X),
-            design @ steps,
-            uncentre @ steps,
-            _moved_by(uncentre, directions[fit.rank :].T),
-        )
-
-    @property
-    def estimates(self) -> Floats:
-        return terms_of(self.fit)
-
-    @property
-    def rounding(self) -> Floats:
-        return _ROUNDING * (np.abs(self.predictions) + float(np.median(np.abs(self.y))))
-
-    @property
-    def on_line(self) -> Flags:
-        return np.abs(self.y - self.predictions) <= self.rounding
-
-    @property
-    def rates(self) -> Floats:
-        """How fast each prediction moves with its linear part."""
-        link = LINKS[self.fit.link]
-        return link.rate(link.forward(self.predictions))
-
-    def refit(self, loss: Pinball, weights: Floats) -> LinearFit:
-        return fit_linear(
-            self.X, self.y, loss, weights=weights, intercept=self.fit.has_intercept, link=self.fit.link
-        )
-
-
-def terms_of(fit: LinearFit) -> Floats:
-    return np.array([value for _, value in fit._terms()])
 
 
 def coefficient_bounds(line: Line, level: float) -> Bounds:
@@ -102,27 +35,38 @@ def _quantile_bounds(line: Line, q: float, level: float) -> Bounds:
     """Hendricks and Koenker's errors: each row's density comes from the gap between two nearby quantiles."""
     factors = line.fit.loss.row_weights(line.y)
     weights = line.weights if factors is None else line.weights * (factors / factors.max())
-    if has_ties(line, q):
-        return _tied_bounds(line, q, weights)
+    beyond = _rows_beyond(line, weights, q)
+    if has_ties(line, q):  # There are no ends, but the notes say where even the bootstrap would lack rows.
+        unknown = np.full(len(beyond), np.nan)
+        doubt = Doubt.NO_SPREAD if line.on_line.all() else Doubt.TIES
+        return Bounds.of(unknown, unknown, unknown, _NID).unbounded(beyond >= _FEWEST_BEYOND, doubt)
     width = _bandwidth(q, len(line.y))
     lower, upper = (line.refit(Pinball(q + side * width), weights).predict_coded(line.X) for side in (-1, 1))
     densities = np.where(upper - lower > line.rounding, 2 * width / (upper - lower), 0)
-    pulls, _, loose = _pulls(line, weights, densities)
-    pulls, unit = _scaled(pulls)
+    bread = Bread.of(line, weights, densities)
+    pulls, unit = scaled(bread.pulls)
     errors = unit * np.sqrt(q * (1 - q) * _column_sums(pulls * pulls))
-    # A density from the spacing of m rows is as uncertain as a standard deviation on m/2 degrees of freedom.
-    # Where few rows decide a coefficient there are fewer still; simulations set the weight of that term.
-    freedom = width / (1 / len(line.y) + 1 / (4 * effective_rows(pulls, 0, _column_sums)))
-    return _around(line, errors, freedom, level, _NID).unbounded(loose, Doubt.FEW)
+    freedom = np.minimum(_STEADIER / (2 * _variance_from_gaps(bread, densities, 2 * width)), 2 * beyond)
+    few = bread.loose | (beyond < _FEWEST_BEYOND)
+    return _around(line, errors, freedom, level, _NID).unbounded(few, Doubt.FEW)
 
 
-def _tied_bounds(line: Line, q: float, weights: Floats) -> Bounds:
-    """No ends, since there is no density, but a note of where even the bootstrap would lack rows."""
-    pulls, _ = _scaled(_pulls(line, weights, np.ones(len(weights)))[0])
-    few = effective_rows(pulls, 0, _column_sums) * min(q, 1 - q) < _FEWEST_BEYOND
-    unknown = np.full(len(few), np.nan)
-    doubt = Doubt.NO_SPREAD if line.on_line.all() else Doubt.TIES
-    return Bounds.of(unknown, unknown, unknown, _NID).unbounded(~few, doubt)
+def _variance_from_gaps(bread: Bread, densities: Floats, share: float) -> Floats:
+    """The relative variance of each standard error, as the gap holding this `share` of rows is estimated."""
+    rows, top = bread.rows * np.sqrt(densities.max()), densities / densities.max()
+    weighted, terms = rows * bread.weights[:, None], scaled(bread.terms)[0]
+    meat = weighted.T @ weighted
+    pulls, covariances = weighted @ terms, rows @ (meat @ terms)
+    gradients = rows.T @ (pulls * covariances * (top * top)[:, None]) / _column_sums(pulls * pulls)
+    return np.asarray((1 - share) / share * _column_sums(gradients * (meat @ gradients)))
+
+
+def _rows_beyond(line: Line, weights: Floats, q: float) -> Floats:
+    """Of the rows that decide each coefficient, counted by entropy, how many fall on the thinner side."""
+    from scipy.special import entr
+
+    squares = scaled(Bread.of(line, weights, np.ones(len(weights))).pulls)[0] ** 2
+    return np.asarray(np.exp(_column_sums(entr(squares / _column_sums(squares)))) * min(q, 1 - q))
 
 
 def _bandwidth(q: float, n: int) -> float:
@@ -136,18 +80,18 @@ def _bandwidth(q: float, n: int) -> float:
 
 
 def _smooth_bounds(line: Line, level: float) -> Bounds:
-    slopes, steepest = _scaled(
+    slopes, steepest = scaled(
         np.where(line.on_line, 0, np.mean(line.fit.loss.slopes(line.y, line.predictions), axis=0))
     )
-    pulls, leverage, loose = _pulls(line, line.weights, _curvatures(line, slopes * steepest) / steepest)
-    pulls, unit = _scaled(pulls)
+    bread = Bread.of(line, line.weights, _curvatures(line, slopes * steepest) / steepest)
+    (pulls, unit), leverage = scaled(bread.pulls), bread.leverage
     # The fit passes through a row of leverage 1 whatever its y, so that row's noise is unknown.
-    alone = leverage > 1 - _NEGLIGIBLE
-    loose |= (np.abs(pulls[alone]) > _NEGLIGIBLE).any(axis=0)
+    alone = leverage > 1 - NEGLIGIBLE
+    loose = bread.loose | (np.abs(pulls[alone]) > NEGLIGIBLE).any(axis=0)
     errors, freedom = spread_of_sum(
         pulls, slopes[:, None], np.where(alone, 0, leverage)[:, None], _column_sums, len(slopes)
     )
-    silent = ~((np.abs(pulls) > _NEGLIGIBLE) & (slopes != 0)[:, None]).any(axis=0)
+    silent = ~((np.abs(pulls) > NEGLIGIBLE) & (slopes != 0)[:, None]).any(axis=0)
     bounds = _around(line, errors * unit, freedom, level, "sandwich")
     return bounds.unbounded(silent, Doubt.NO_SPREAD).unbounded(loose, Doubt.FEW)
 
@@ -169,29 +113,7 @@ def _curvatures(line: Line, slopes: Floats) -> Floats:
             (loss.slopes(y, h + window)[1] - loss.slopes(y, h - window)[0]) / (2 * window)
         )
         noise = np.abs(slopes).mean() / curvatures.mean()
-    return curvatures
-
-
-def _pulls(line: Line, weights: Floats, curvatures: Floats) -> tuple[Floats, Floats, Flags]:
-    """How each row's slope moves each coefficient, each row's leverage, and which coefficients are loose."""
-    rates = line.rates
-    stiffness = np.nan_to_num(weights * rates * curvatures * rates, posinf=0)
-    sizes, directions = np.linalg.eigh(line.axes.T @ (line.axes * stiffness[:, None]))
-    held = sizes > 1e-12 * sizes.max(initial=0)
-    steps = directions[:, held] / np.sqrt(sizes[held])
-    whitened = line.axes @ steps
-    pulls = (whitened * (weights * rates)[:, None]) @ (line.to_terms @ steps).T
-    return pulls, stiffness * (whitened**2).sum(axis=1), _moved_by(line.to_terms, directions[:, ~held])
-
-
-def _moved_by(terms: Floats, directions: Floats) -> Flags:
-    return np.asarray((np.abs(_scaled(terms.T)[0].T @ directions) > _NEGLIGIBLE).any(axis=1))
-
-
-def _scaled(columns: Floats) -> tuple[Floats, Floats]:
-    """Each column over its largest size, which keeps its powers in range, and that size."""
-    unit = np.abs(columns).max(axis=0, initial=np.finfo(np.float64).tiny)
-    return columns / unit, unit
+    return np.asarray(curvatures)
 
 
 def _around(line: Line, errors: Floats, freedom: Floats, level: float, method: str) -> Bounds:

@@ -13,7 +13,7 @@ from minrisk._data.times import Clock
 from minrisk._display import Printable, Report, count, digits_between, rows_used, show
 from minrisk._evaluate import choose
 from minrisk._evaluate.bounds import Bounds
-from minrisk._evaluate.coefficients import terms_of
+from minrisk._evaluate.line import terms_of
 from minrisk._models.constant import ConstantFit, own_value
 from minrisk._models.group_fit import GroupFit
 from minrisk._models.linear import LinearFit
