@@ -1,9 +1,12 @@
 """Times minrisk beside its peers in one run, and checks that they agree."""
 
 import math
+import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -20,9 +23,10 @@ class Job:
     target: float | None = None
     tolerance: float | None = 1e-9
     data: list[np.ndarray] = field(default_factory=list)
+    column: str | None = None  # Jobs that have one make a grid of ratios, with a line for each name.
 
 
-def best_time(call, budget=1.0):
+def best_time(call, budget):
     """The least time of as many calls as fit in the budget (two at least), and the answer."""
     best, calls, began = math.inf, 0, time.perf_counter()
     while calls < 2 or time.perf_counter() - began < budget:
@@ -37,17 +41,43 @@ def duration(seconds):
     return f"{seconds * scale:.3g} {unit}"
 
 
-def run(job):
-    """One row of the table."""
-    job.ours()  # Compiles.
-    ours, answer = best_time(job.ours)
+def measure(job, budget):
+    """Our time and each peer's, once the answers are known to agree."""
+    best_time(job.ours, min(budget, 0.3))  # Compiles.
+    ours, answer = best_time(job.ours, budget)
     times = {}
     for name, peer in job.peers.items():
-        times[name], theirs = best_time(peer)
+        times[name], theirs = best_time(peer, budget)
         if job.tolerance is not None:
             np.testing.assert_allclose(answer, theirs, rtol=job.tolerance, err_msg=f"{job.name}: {name}")
-    ratio = min(times.values()) / ours
-    target = "" if job.target is None else f"{job.target:g}x" + ("" if ratio >= job.target else " (missed)")
-    read = duration(best_time(lambda: [array.max() for array in job.data], 0.2)[0]) if job.data else ""
-    peers = ", ".join(f"{name} {duration(seconds)}" for name, seconds in times.items())
-    return f"| {job.name} | {duration(ours)} | {peers} | {ratio:.1f}x | {target} | {read} |"
+    return ours, times
+
+
+def table(jobs):
+    """The lines of a Markdown table, as they are measured."""
+    grid = defaultdict(dict)
+    for index, job in enumerate(jobs):
+        ours, times = measure(job, 0.2 if job.column else 1)
+        ratio = min(times.values()) / ours
+        if job.column:
+            grid[job.name][job.column] = f"{duration(ours)}, {times_as_fast(ratio)}"
+            print(job.column, job.name, grid[job.name][job.column], sep=": ", file=sys.stderr)
+            continue
+        target = (
+            "" if job.target is None else f"{job.target:g}x" + ("" if ratio >= job.target else ", missed")
+        )
+        read = duration(best_time(partial(read_once, job.data), 0.2)[0]) if job.data else ""
+        peers = ", ".join(f"{name} {duration(seconds)}" for name, seconds in times.items())
+        yield from [HEADER] * (index == 0)
+        yield f"| {job.name} | {duration(ours)} | {peers} | {times_as_fast(ratio)} | {target} | {read} |"
+    if columns := list(next(iter(grid.values()), [])):
+        yield f"| Job | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}"
+        yield from (f"| {name} | {' | '.join(cells.values())} |" for name, cells in grid.items())
+
+
+def read_once(arrays):
+    return [array.max() for array in arrays]
+
+
+def times_as_fast(ratio):
+    return f"{ratio:.{0 if ratio >= 10 else 1 if ratio >= 3 else 2}f}x"

@@ -8,12 +8,14 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Loading Numba costs about as much as interpreting this many rows. A call counts for more than its rows,
 # since many calls suggest a loop with many more to come.
 _INTERPRETED_ROWS = 100_000
-_ROWS_A_CALL = 300
+_ROWS_A_CALL = 1000
 
 _options: dict[Any, dict[str, Any]] = {}
 _emitters: dict[Any, Callable[..., Any]] = {}
@@ -68,7 +70,9 @@ def compiled(function: Function) -> Function:
 def tiered(function: Function, rows: int) -> Function:
     """The kernel as it is while it has done little work; compiled for big inputs and long loops."""
     _rows_interpreted[function] += rows + _ROWS_A_CALL
-    return function if _rows_interpreted[function] < _INTERPRETED_ROWS else compiled(function)
+    if _rows_interpreted[function] >= _INTERPRETED_ROWS:
+        return compiled(function)
+    return np.errstate(all="ignore")(function)  # Machine code overflows in silence too.
 
 
 def _reachable(function: FunctionType, found: dict[FunctionType, None]) -> dict[FunctionType, None]:

@@ -73,6 +73,7 @@ BIG = [-(2**62), 2**62 + 1, None, -(2**62), 2**62 + 1]
         ([False, True, None, False, True], [False, True]),
         (pl.Series([False, True, None, False, True]), [False, True]),
         (BIG, BIG),
+        ([2**64 - 2, 2**64 - 1, np.nan, 2**64 - 2, 2**64 - 1], [2**64 - 2, 2**64 - 1]),
         (pl.Series(BIG), BIG),
         (pa.array(BIG), BIG),
         (pd.array(BIG, dtype="Int64"), BIG),

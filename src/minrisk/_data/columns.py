@@ -36,9 +36,10 @@ def array_of(values: Data) -> Data:
 
 def as_column(values: Data, name: str) -> Column:
     """A checked view of the user's column. Typed columns are neither copied nor converted here."""
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in _NUMERIC:
+        return values
     values = only_column(values, name)
-    library = library_of(values)
-    if library == "pandas":
+    if library_of(values) == "pandas":
         values = np.asarray(values) if isinstance(values.dtype, np.dtype) else array_of(values)
     if library_of(values) in _LIBRARIES and _is_numeric(values):
         return _Foreign(values)
@@ -60,8 +61,11 @@ def as_array(values: Data, name: str) -> NDArray[Any]:
         array: NDArray[Any] = np.asanyarray(values)
     except ValueError:
         raise InputError(f"{name} must be one column, but its rows are lists of unequal lengths") from None
-    if array.dtype.kind in "US" and isinstance(values, list | tuple):
-        array = np.array(values, dtype=object)  # NumPy would turn the numbers among text into text.
+    # NumPy turns the numbers among text into text, and rounds very large integers among other numbers.
+    if isinstance(values, list | tuple) and (
+        array.dtype.kind in "US" or (array.dtype.kind == "f" and (np.abs(array) >= 2**53).any())
+    ):
+        array = np.array(values, dtype=object)
     if not np.ma.isMaskedArray(array):
         array = np.asarray(array)
     if array.ndim == 2 and array.shape[1] == 1:

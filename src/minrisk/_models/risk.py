@@ -17,7 +17,7 @@ from minrisk._models.question import Question
 from minrisk._models.target import Labels
 from minrisk._solvers.average import average, summed
 from minrisk._solvers.piecewise.curve import totals_at
-from minrisk._solvers.piecewise.sums import TIE, larger
+from minrisk._solvers.summation import TIE, larger
 from minrisk._types import Data, Floats, NanPolicy
 from minrisk.losses import Loss
 from minrisk.losses._parse import LossLike

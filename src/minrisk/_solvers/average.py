@@ -9,7 +9,7 @@ import numpy as np
 
 from minrisk._data.rows import Rows
 from minrisk._data.source import Block, frozen
-from minrisk._solvers.piecewise.sums import add
+from minrisk._solvers.summation import add
 from minrisk._types import Floats
 from minrisk.losses import Loss
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from minrisk._data.rows import Rows
 from minrisk._errors import InputError
-from minrisk._solvers.piecewise.sums import add
+from minrisk._solvers.summation import add
 from minrisk._threads import parallel_map, thread_count
 from minrisk._types import Floats, Integers
 from minrisk.losses import Loss

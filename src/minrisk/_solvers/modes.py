@@ -13,8 +13,8 @@ from minrisk._data.source import Block
 from minrisk._errors import InputError
 from minrisk._solvers.distinct import Distinct
 from minrisk._solvers.extent import Extent
-from minrisk._solvers.piecewise.sums import TIE
 from minrisk._solvers.solution import Solution
+from minrisk._solvers.summation import TIE
 from minrisk._types import Floats
 from minrisk.losses import Loss
 

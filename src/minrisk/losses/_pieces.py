@@ -44,6 +44,11 @@ class Pieces:
         table.setflags(write=False)
         return table
 
+    @cached_property
+    def steepest(self) -> float:
+        """The largest slope at the lowest point of a piece."""
+        return float(np.abs(self.table[:, SLOPE]).max())
+
     def value(self, r: Floats) -> Floats:
         """L(r). Each piece adds what it rises from its lowest point towards r, so none is looked up."""
         total: Floats = np.full(np.shape(r), self.table[:, VALUE].min())

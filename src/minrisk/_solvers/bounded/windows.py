@@ -7,7 +7,7 @@ import numpy as np
 from minrisk._compile import kernel, tiered
 from minrisk._solvers.distinct import Distinct, RunningSum
 from minrisk._solvers.floats import EPSILON
-from minrisk._solvers.piecewise.sums import add
+from minrisk._solvers.summation import add
 from minrisk._threads import parallel_map, thread_count
 from minrisk._types import Floats, Integers
 

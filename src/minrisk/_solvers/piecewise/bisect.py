@@ -4,17 +4,8 @@ import math
 
 from minrisk._compile import kernel
 from minrisk._solvers.piecewise.select import scattered_pivot
-from minrisk._solvers.piecewise.sums import (
-    PIECE,
-    TIE,
-    WEIGHT,
-    add,
-    clip,
-    collapsed_slope,
-    piece_of,
-    sign_of,
-    weight_of,
-)
+from minrisk._solvers.piecewise.terms import PIECE, WEIGHT, clip, collapsed_slope, piece_of, weight_of
+from minrisk._solvers.summation import TIE, add, sign_of
 from minrisk._types import Floats
 from minrisk.losses._pieces import ANCHOR, CURVATURE, END, SLOPE, START
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from minrisk._compile import kernel
 from minrisk._instructions import count_bits, lowest_bit, prefetch
-from minrisk._solvers.piecewise.sums import add, weight_of
+from minrisk._solvers.piecewise.terms import weight_of
+from minrisk._solvers.summation import add
 from minrisk._types import Floats, Integers
 
 # Columns of a table of cells: disjoint, closed and finite ranges of y. Moments are taken about CENTRE.

@@ -8,7 +8,8 @@ import numpy as np
 
 from minrisk._compile import kernel, tiered
 from minrisk._data.source import Block
-from minrisk._solvers.piecewise.sums import SECOND, WEIGHT, add, collapsed_loss, collapsed_slope, piece_of
+from minrisk._solvers.piecewise.terms import SECOND, WEIGHT, collapsed_loss, collapsed_slope, piece_of
+from minrisk._solvers.summation import add
 from minrisk._types import Floats
 from minrisk.losses._pieces import CURVATURE, START
 

@@ -6,10 +6,11 @@ from minrisk._compile import compiled, kernel
 from minrisk._data.grouping import Grouping, for_each_share
 from minrisk._data.source import Block
 from minrisk._solvers.piecewise.step import in_range, solve_slice
-from minrisk._solvers.piecewise.sums import FIRST, ORIGIN, SECOND, WEIGHT, add, weight_of
+from minrisk._solvers.piecewise.terms import FIRST, ORIGIN, SECOND, WEIGHT, weight_of
+from minrisk._solvers.summation import add
 from minrisk._threads import thread_count
 from minrisk._types import Floats, Integers
-from minrisk.losses._pieces import CURVATURE
+from minrisk.losses._pieces import CURVATURE, SLOPE
 
 _MOST_BINS = 2**17  # Past this, the sums leave the cache and scattering is as quick.
 _FEWEST_ROWS = 2**16
@@ -56,7 +57,7 @@ def _collapse_groups(codes: Integers, y: Floats, weights: Floats | None, lines: 
 def _solve_lines(nothing: Floats, table: Floats, lines: Floats, results: Floats) -> bool:
     for group in range(len(lines)):
         low, high, loss, weight = solve_slice(nothing, None, table, lines[group], 0.0, nothing)
-        if not (in_range(table, loss, weight) and abs(low) < np.inf):
+        if not (in_range(abs(table[0, SLOPE]), loss, weight) and abs(low) < np.inf):
             return False
         results[group, 0], results[group, 1], results[group, 2], results[group, 3] = low, high, loss, weight
     return True

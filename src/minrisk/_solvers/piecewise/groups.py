@@ -7,7 +7,7 @@ import numpy as np
 from minrisk._compile import kernel, tiered
 from minrisk._data.grouping import Grouped
 from minrisk._solvers.piecewise.step import effort, in_range, scratch_for, solve_slice
-from minrisk._solvers.piecewise.sums import NOTHING_COLLAPSED
+from minrisk._solvers.piecewise.terms import NOTHING_COLLAPSED
 from minrisk._threads import parallel_map, thread_count
 from minrisk._types import Floats, Integers
 from minrisk.losses import Loss
@@ -22,7 +22,7 @@ def solve_groups(grouped: Grouped, loss: Loss) -> tuple[Floats, Floats]:
     large, is near the limits of float64, or has no minimum.
     """
     assert loss.pieces is not None
-    table, offsets = loss.pieces.table, grouped.offsets
+    table, steepest, offsets = loss.pieces.table, loss.pieces.steepest, grouped.offsets
     y, weights = grouped.y, grouped.weights
     factors = loss.row_weights(y)
     if factors is not None:
@@ -34,17 +34,17 @@ def solve_groups(grouped: Grouped, loss: Loss) -> tuple[Floats, Floats]:
     def solve_share(share: tuple[int, int]) -> None:
         start, end = share
         scratch = scratch_for(table, min(limit, int(sizes[start:end].max())))
-        with np.errstate(all="ignore"):
-            solve(
-                y,
-                weights,
-                table,
-                NOTHING_COLLAPSED,
-                offsets[start : end + 1],
-                limit,
-                scratch,
-                results[start:end],
-            )
+        solve(
+            y,
+            weights,
+            table,
+            steepest,
+            NOTHING_COLLAPSED,
+            offsets[start : end + 1],
+            limit,
+            scratch,
+            results[start:end],
+        )
 
     shares = min(8 * thread_count(), len(y) // 2**14) + 1
     bounds = np.unique([0, *np.searchsorted(offsets, np.arange(1, shares) * len(y) // shares), len(sizes)])
@@ -60,6 +60,7 @@ def _solve_each(
     y: Floats,
     weights: Floats | None,
     table: Floats,
+    steepest: float,
     collapsed: Floats,
     offsets: Integers,
     limit: int,
@@ -76,6 +77,6 @@ def _solve_each(
             low, high, loss, weight = solve_slice(
                 y[start:end], weights[start:end], table, collapsed, 0.0, scratch
             )
-        if in_range(table, loss, weight) and (abs(low) < np.inf or abs(high) < np.inf):
+        if in_range(steepest, loss, weight) and (abs(low) < np.inf or abs(high) < np.inf):
             results[group, 0], results[group, 1] = low + 0.0, high + 0.0
             results[group, 2], results[group, 3] = loss, weight

@@ -11,7 +11,7 @@ from minrisk._data.source import Block
 from minrisk._solvers.piecewise.kept import Kept, first_rows, stack
 from minrisk._solvers.piecewise.problem import Problem
 from minrisk._solvers.piecewise.step import scratch_for, solve_slice
-from minrisk._solvers.piecewise.sums import WEIGHT, piece_of, weight_of
+from minrisk._solvers.piecewise.terms import WEIGHT, piece_of, weight_of
 from minrisk._solvers.solution import representative
 from minrisk._types import Floats
 from minrisk.losses._pieces import ANCHOR, CURVATURE, SLOPE
@@ -47,8 +47,8 @@ def sketch_of(problem: Problem, cap: int) -> Sketch:
     sketch = Sketch(sample, stands_for, stands_for, problem.collapsed)
     if len(table) == 1 or not len(sample.y):
         return sketch
-    steepest = float(np.abs(table[:, SLOPE]).max())
-    if sample.weights is None and not table[:, CURVATURE].any():
+    steepest = max(map(abs, table[:, SLOPE].tolist()))
+    if sample.weights is None and not any(table[:, CURVATURE].tolist()):
         return sketch._replace(unseen=steepest)
 
     growth, unbounded = float(table[:, CURVATURE].max()), table[[0, -1], CURVATURE].any()

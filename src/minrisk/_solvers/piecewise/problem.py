@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from minrisk._data.rows import Rows, Sample
 from minrisk._data.source import Block, Summary
-from minrisk._solvers.piecewise.sums import NOTHING_COLLAPSED
+from minrisk._solvers.piecewise.terms import NOTHING_COLLAPSED
 from minrisk._types import Floats
 
 Prepare = Callable[[Block], Block]

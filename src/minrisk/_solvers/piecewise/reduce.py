@@ -13,7 +13,7 @@ from minrisk._solvers.piecewise.collapse import TILE, WORD, collapse
 from minrisk._solvers.piecewise.guess import Bracket, Sketch
 from minrisk._solvers.piecewise.kept import Kept, first_rows
 from minrisk._solvers.piecewise.problem import Problem
-from minrisk._solvers.piecewise.sums import add
+from minrisk._solvers.summation import add
 from minrisk._types import Floats
 
 _LARGEST = sys.float_info.max

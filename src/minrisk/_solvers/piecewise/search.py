@@ -14,7 +14,7 @@ from minrisk._solvers.piecewise.kept import resample
 from minrisk._solvers.piecewise.problem import Problem
 from minrisk._solvers.piecewise.reduce import Reduced, reduce
 from minrisk._solvers.piecewise.step import Answer, is_small, solve_block
-from minrisk._solvers.piecewise.sums import PIECE, SECOND, collapsed_loss
+from minrisk._solvers.piecewise.terms import PIECE, SECOND, collapsed_loss
 from minrisk._solvers.solution import representative
 
 _ERRORS = 3.4  # Standard errors either side of the guess: about one bracket in 1,500 misses.

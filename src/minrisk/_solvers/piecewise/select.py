@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from minrisk._compile import kernel
-from minrisk._solvers.piecewise.sums import PIECE, WEIGHT, add, sign_of
+from minrisk._solvers.piecewise.terms import PIECE, WEIGHT
+from minrisk._solvers.summation import add, sign_of
 from minrisk._types import Floats
 from minrisk.losses._pieces import CURVATURE, END, SLOPE
 

@@ -9,8 +9,9 @@ from minrisk._compile import compiled, kernel, tiered
 from minrisk._data.source import Block
 from minrisk._solvers.piecewise.bisect import bisect
 from minrisk._solvers.piecewise.select import is_v_shaped, select
-from minrisk._solvers.piecewise.sums import PIECE, WEIGHT, add, clip, collapsed_loss, weight_of
+from minrisk._solvers.piecewise.terms import PIECE, WEIGHT, clip, collapsed_loss, weight_of
 from minrisk._solvers.solution import representative
+from minrisk._solvers.summation import add
 from minrisk._types import Floats
 from minrisk.losses._pieces import ANCHOR, CURVATURE, END, SLOPE, START, VALUE
 
@@ -40,12 +41,9 @@ def is_small(table: Floats, rows: int) -> bool:
     return rows * effort(table) <= _SMALL
 
 
-@kernel()
-def in_range(table: Floats, loss: float, weight: float) -> bool:
+@kernel(inline=True)
+def in_range(steepest: float, loss: float, weight: float) -> bool:
     """Whether an answer's sums were safe from overflow and underflow. If not, rescale and solve again."""
-    steepest = 0.0
-    for piece in range(len(table)):
-        steepest = max(steepest, abs(table[piece, SLOPE]))
     return 1e-30 < weight < 1e30 and steepest < 1e270 and abs(loss) < math.inf
 
 
@@ -56,7 +54,7 @@ def scratch_for(table: Floats, rows: int) -> Floats:
 def solve_block(block: Block, table: Floats, collapsed: Floats, *, hot: bool = False) -> Answer:
     y, weights = block.y.copy(), None if block.weights is None else block.weights.copy()
     solver = compiled(solve_slice) if hot else tiered(solve_slice, len(y) * effort(table))
-    return Answer(*map(float, solver(y, weights, table, collapsed, 0.0, scratch_for(table, len(y)))))
+    return Answer(*solver(y, weights, table, collapsed, 0.0, scratch_for(table, len(y))))
 
 
 @kernel()
@@ -72,7 +70,7 @@ def solve_slice(
     if tilt != 0:
         return low, high, 0.0, 0.0
     loss, weight = total_loss(y, weights, table, collapsed, h if math.isfinite(h) else 0.0)
-    return low, high, loss, weight
+    return float(low), float(high), float(loss), float(weight)
 
 
 @kernel()

@@ -1,6 +1,4 @@
-"""Compensated sums, the rule for ties, and rows collapsed into a few moments."""
-
-from typing import TypeVar
+"""What a row, or many rows collapsed into a few moments, adds to the loss and to its slope."""
 
 import numpy as np
 
@@ -8,28 +6,10 @@ from minrisk._compile import kernel
 from minrisk._types import Floats
 from minrisk.losses._pieces import ANCHOR, CURVATURE, END, SLOPE, VALUE
 
-Number = TypeVar("Number", float, Floats)
-
-# A slope is zero when it is within this share of the sum of its terms' magnitudes.
-TIE = 4 * float(np.finfo(np.float64).eps)
-
 # Columns of a table of collapsed rows. Each line stands for rows that share a piece of the loss,
 # by their sums of w, w d and w d², where d = y - ORIGIN.
 PIECE, ORIGIN, WEIGHT, FIRST, SECOND = range(5)
 NOTHING_COLLAPSED = np.empty((0, 5))
-
-
-@kernel(inline=True)
-def add(total: Number, error: Number, term: Number) -> tuple[Number, Number]:
-    """Add a term to a total, and what rounding lost to its error (Knuth's two-sum)."""
-    result = total + term
-    taken = result - total
-    return result, error + ((total - (result - taken)) + (term - taken))
-
-
-def larger(first: Floats, second: Floats) -> Floats:
-    """Merges two blocks' maxima."""
-    return np.maximum(first, second)
 
 
 @kernel(inline=True)
@@ -51,11 +31,6 @@ def piece_of(table: Floats, y: float, h: float) -> int:
     for later in range(1, len(table) - 1):
         piece += 1 if y - table[later, END] > h else 0
     return piece
-
-
-@kernel(inline=True)
-def sign_of(slope: float, magnitude: float) -> int:
-    return 1 if slope > TIE * magnitude else -1 if slope < -TIE * magnitude else 0
 
 
 @kernel(inline=True)
