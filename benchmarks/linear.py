@@ -103,7 +103,7 @@ def jobs():
         diamonds = pd.read_csv(Path(shared, "data", "diamonds.csv"))
         X = diamonds[["carat", "cut", "color", "clarity"]]
         design = sm.add_constant(pd.get_dummies(X, drop_first=True).to_numpy(float))
-        yield from pinball_jobs("diamonds", X, design, diamonds["price"].to_numpy(float), ["fn"], 2)
+        yield from pinball_jobs("diamonds", X, design, diamonds["price"].to_numpy(float), ["fn", "pfn"], 2)
 
     X, design, y = made_up(10**6, 10)
     lstsq = {"lstsq": lambda: Risk(design, y, "squared", np.linalg.lstsq(design, y)[0])}

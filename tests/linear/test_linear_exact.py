@@ -161,3 +161,11 @@ def test_published_answers(shared):
     assert risks == pytest.approx([369.985807018086, 137.49560098005], rel=1e-12)
     fit = mr.fit_linear(engel["income"], engel["foodexp"], "absolute")
     assert (fit.intercept, *fit.coef) == pytest.approx((81.4822474, 0.56018055), rel=1e-8)
+
+
+def test_least_squares_settles_on_perfect_fits_with_uneven_weights():
+    rng = np.random.default_rng(5)
+    for _ in range(200):
+        X = rng.integers(-2, 3, (6, 2))
+        fit = mr.fit_linear(X, X[:, 0], weights=10.0 ** rng.integers(0, 10, 6))
+        assert fit.predict(X) == pytest.approx(X[:, 0], abs=1e-9)

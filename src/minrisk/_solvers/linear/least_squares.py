@@ -23,11 +23,12 @@ def solve(problem: Problem) -> LinearSolution:
         pull, risk = problem.sum(partial(_pull_and_risk, point, basis.weight))
         step = inverse @ pull
         size = np.abs(step).max(initial=0)
-        if not risk or size > last / 2:  # Steps that have stopped shrinking are rounding.
+        # Steps that have stopped shrinking, or are lost beside the point, are rounding.
+        if not risk or size > last / 2 or size <= EPSILON / 8 * np.abs(point).max():
             return LinearSolution(point, risk, True)
         if step @ pull <= EPSILON * risk and np.isfinite(risk):
             return LinearSolution(point + step, risk, True)
-        point, last = point + step, size or -1
+        point, last = point + step, size
     raise SolverError("least squares did not settle; rescale X and y to moderate sizes")
 
 

@@ -31,7 +31,7 @@ class Objective:
     def bends(self, view: View, score: Floats) -> Floats:
         """The slope of `slopes`, roughly."""
         errors = np.abs(view.y - score)
-        step = 1e-4 * errors + 4 * EPSILON * (np.abs(score) + errors.mean())
+        step = 1e-4 * errors + 1e-8 * errors.mean() + 4 * EPSILON * np.abs(score)
         bends: Floats = (self.slopes(view, score + step) - self.slopes(view, score - step)) / (2 * step)
         return np.where(bends > 0, bends, 0.0)
 

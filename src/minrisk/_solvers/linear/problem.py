@@ -49,7 +49,8 @@ class Problem:
         centre = Centre.of(sampled, intercept)
         step = partial(bases.moments, centre)
         sums = step(sampled) if few else rows.reduce(step, operator.add, _is_finite)
-        basis = bases.from_moments(centre, sums, intercept) or bases.from_factors(
+        is_tall = rows.n >= len(centre.origin)
+        basis = (is_tall and bases.from_moments(centre, sums, intercept)) or bases.from_factors(
             centre, rows.reduce(partial(bases.factors, centre), bases.merge_factors), intercept
         )
         if not few and rows.n <= FEW_ROWS + FEW_ROWS_A_COLUMN * basis.rank:

@@ -108,7 +108,8 @@ def _minimise(
     from scipy.optimize import minimize
 
     errors = np.abs(problem.sample.residuals(origin))
-    reach = (np.median(errors[errors > 0]) if errors.any() else 1) if objective.link == "identity" else 1
+    errors = errors[errors > problem.rounding(origin)]
+    reach = np.median(errors) if len(errors) and objective.link == "identity" else 1
     axes, unit = problem.basis.whitener * reach, abs(risk) or 1
     best = (origin, risk, False)
 
