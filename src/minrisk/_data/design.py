@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from minrisk._data.categories import Categories
-from minrisk._data.columns import Column, read
+from minrisk._data.columns import Column, library_of, read
 from minrisk._data.labels import factorize
 from minrisk._data.memory import MemorySource, require_length
 from minrisk._data.predictors import Predictors, as_numbers, holds_labels, require_distinct, split
@@ -213,6 +213,8 @@ def _used_rows(source: MemorySource, columns: Iterable[Column | Categories]) -> 
 
 
 def _categories(values: Data, name: str) -> Categories:
+    if library_of(values) == "pandas" and str(values.dtype).startswith("str"):
+        values = values.astype("category")  # Coded where it lives, with no Python object for each row.
     return values if isinstance(values, Categories) else factorize(values, name)
 
 

@@ -60,7 +60,7 @@ def _solve_in_passes(problem: Problem, shape: Shape) -> LinearSolution | None:
             return LinearSolution(
                 found.point, loss / problem.basis.weight, found.unique if is_clear else None
             )
-        if crossed <= max(wanted, size / 100) and (crossed or not is_clear):
+        if crossed <= max(wanted, min(size / 20, cap / 2)) and (crossed or not is_clear):
             kept_ties = kept_ties or not crossed
             band = band._replace(trials=(*band.trials, found.point), rounding=max(band.rounding, rounding))
         elif 4 * wanted < size / 2 or streams:

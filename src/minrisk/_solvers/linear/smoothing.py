@@ -38,15 +38,21 @@ def guess(problem: Problem, ruler: Ruler, point: Floats) -> tuple[Floats, float]
         return None
 
     moved, smoothed = target / 2, _rows_to_smooth(size, rank, ruler.shape.tail)
+    behind, settled = point, 0.7
     least = _undecided(smoothed, 0, size, rank, ruler.shape.tail)
     for _ in range(_STEPS_ON_ALL):
         target = ruler.reach(point, smoothed / size, count_ties=True)
         if not 0 < target < np.inf:
             return None
         width = max(target, moved)
-        point, moved = _step(ruler, problem.sum, point, width)
+        ahead, moved = _step(ruler, problem.sum, point, width)
+        if ruler.length(ahead - behind) < 0.9 * moved:  # Steps that swing to and fro straddle the answer.
+            ahead, moved = (point + ahead) / 2, moved / 2
+        behind, point = point, ahead
+        if moved > 1.2 * width:  # The sample misled, so rows differ more than `_undecided` assumes.
+            settled = 0.1
         undecided = _undecided(smoothed * width / target, moved / width, size, rank, ruler.shape.tail)
-        if moved <= 0.7 * width and undecided <= max(
+        if moved <= settled * width and undecided <= max(
             1.5 * least, min(size / (2 * rank), _ROWS_CHEAP_TO_KEEP)
         ):
             break  # Keeping these rows is cheaper than another pass.
