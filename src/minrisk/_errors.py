@@ -17,6 +17,10 @@ class RowError(InputError):
         super().__init__(argument, position, problem)
         self.argument, self.position, self.problem = argument, position, problem
 
+    def after(self, rows: int) -> "RowError":
+        """The same error, once it is known how many rows came before its block."""
+        return RowError(self.argument, rows + self.position, self.problem)
+
     def __str__(self) -> str:
         return f"{self.argument} at position {self.position} {self.problem}"
 

@@ -26,11 +26,16 @@ def key_columns(by: Data, count: int | None = None) -> dict[str, Data]:
         named = [(getattr(column, "name", None), column) for column in _unnamed_columns(by, count)]
     if not named:
         raise InputError("by has no columns; give at least one column of keys")
-    columns = {}
-    for place, (name, column) in enumerate(named, 1):
-        name = ("group" if len(named) == 1 else f"group_{place}") if name in (None, "") else str(name)
-        columns[f"{name}_{place}" if name in columns else name] = column
-    return columns
+    return dict(zip(key_names([name for name, _ in named]), (column for _, column in named), strict=True))
+
+
+def key_names(titles: Sequence[Any]) -> list[str]:
+    """A distinct name for each key column, from its own title if it has one."""
+    names: list[str] = []
+    for place, title in enumerate(titles, 1):
+        name = ("group" if len(titles) == 1 else f"group_{place}") if title in (None, "") else str(title)
+        names.append(f"{name}_{place}" if name in names else name)
+    return names
 
 
 def _unnamed_columns(by: Data, count: int | None) -> Sequence[Data]:

@@ -15,7 +15,7 @@ from minrisk._display import Report, digits_between, show, show_interval
 from minrisk._errors import InputError
 from minrisk._models.choose import solve_constant
 from minrisk._models.fit import Fit
-from minrisk._models.question import Question
+from minrisk._models.question import Question, ask
 from minrisk._models.target import Numbers
 from minrisk._solvers.solution import Solution, Solutions, representative
 from minrisk._types import Data, NanPolicy
@@ -125,7 +125,8 @@ def fit_constant(
     >>> fit.value, fit.minimizers
     (80.0, ((75.0, 85.0),))
     """
-    question = Question.of(y, loss, weights, nan_policy)
+    question = ask(y, loss, weights, nan_policy)
+    question.require_solvable()
     fits = [fit_question(question, each) for each in question.losses]
     return fits if isinstance(loss, list | tuple) else fits[0]
 

@@ -4,7 +4,16 @@ import math
 
 from minrisk._compile import kernel
 from minrisk._solvers.piecewise.select import scattered_pivot
-from minrisk._solvers.piecewise.terms import PIECE, WEIGHT, clip, collapsed_slope, piece_of, weight_of
+from minrisk._solvers.piecewise.terms import (
+    PIECE,
+    WEIGHT,
+    clip,
+    collapsed_slope,
+    piece_of,
+    pull,
+    shape_of,
+    weight_of,
+)
 from minrisk._solvers.summation import TIE, add, sign_of
 from minrisk._types import Floats
 from minrisk.losses._pieces import ANCHOR, CURVATURE, END, SLOPE, START
@@ -66,9 +75,8 @@ def _first_bend(
         pivot, seed = scattered_pivot(bends, 0, count, seed)
         # A rough sum settles all but the close calls, so its rounding never shows in an answer.
         slope, magnitude, curvature = _slope(y[:0], weights, table, collapsed, tilt, pivot, pivot)
-        for piece in range(len(table)):
-            rough, size = _rough_slope(y, weights, table, piece, pivot)
-            slope, magnitude = slope + rough, magnitude + size
+        rough, size, _ = rough_slope(y, weights, table, pivot)
+        slope, magnitude = slope + rough, magnitude + size
         if not abs(slope) > 2 * TIE * (len(y) + 1) * magnitude:
             slope, magnitude, curvature = _slope(y, weights, table, collapsed, tilt, pivot, pivot)
         sign = sign_of(slope, magnitude)
@@ -81,30 +89,17 @@ def _first_bend(
 
 
 @kernel(reorder=True)
-def _rough_slope(
-    y: Floats, weights: Floats | None, table: Floats, piece: int, h: float
-) -> tuple[float, float]:
-    """The share of `_slope` from the rows in one piece, in a loop that vectorises."""
-    shape = (
-        table[piece, START],
-        table[piece, END],
-        table[piece, ANCHOR],
-        table[piece, SLOPE],
-        table[piece, CURVATURE],
-    )
-    slope, magnitude = 0.0, 0.0
-    for row in range(len(y)):
-        term = weight_of(weights, row) * _pull(y[row], h, shape)
-        slope -= term
-        magnitude += abs(term)
-    return slope, magnitude
-
-
-@kernel(inline=True)
-def _pull(y: float, h: float, shape: tuple[float, float, float, float, float]) -> float:
-    start, end, anchor, slope, curvature = shape
-    derivative = slope + curvature * (clip(y - h, start, end) - anchor)
-    return derivative if (y - start > h) & (y - end <= h) else 0.0
+def rough_slope(y: Floats, weights: Floats | None, table: Floats, h: float) -> tuple[float, float, float]:
+    """The rows' total slope right of h, and the sums of its terms' sizes and squares. It vectorises."""
+    slope, magnitude, squares = 0.0, 0.0, 0.0
+    for piece in range(len(table)):
+        shape = shape_of(table, piece)
+        for row in range(len(y)):
+            term = weight_of(weights, row) * pull(y[row], h, shape)
+            slope -= term
+            magnitude += abs(term)
+            squares += term * term
+    return slope, magnitude, squares
 
 
 @kernel()

@@ -3,6 +3,8 @@
 Rows are marked 64 at a time in the bits of a word. Those loops have no branch, so they vectorise.
 """
 
+import sys
+
 import numpy as np
 
 from minrisk._compile import kernel
@@ -16,6 +18,7 @@ LOW, HIGH, CENTRE, CURVED = range(4)
 
 TILE = 1024  # Rows that stay in the first-level cache while each cell takes its turn.
 WORD = 64
+_LARGEST = sys.float_info.max
 
 
 @kernel()
@@ -34,12 +37,19 @@ def collapse(
     Returns the number kept, and whether every row was finite and of positive weight.
     """
     kept, unusable = 0, 0
+    are_tails = len(cells) == 2 and -cells[0, LOW] == cells[1, HIGH] == _LARGEST
+    are_tails = (
+        are_tails and cells[0, CENTRE] == cells[1, CENTRE] and cells[0, CURVED] + cells[1, CURVED] == 0
+    )
     for start in range(0, len(y), TILE):
         end = min(start + TILE, len(y))
         for word in range(TILE // WORD):
             rows = end - start - word * WORD
             marks[word] = -1 if rows >= WORD else (1 << max(rows, 0)) - 1
-        for cell in range(len(cells)):
+        both_at_once = weights is None and are_tails and end - start == TILE
+        if both_at_once:
+            unusable += _sum_tails(y, start, cells, moments, marks)
+        for cell in range(0 if both_at_once else len(cells)):
             low, high, centre = cells[cell, LOW], cells[cell, HIGH], cells[cell, CENTRE]
             if cells[cell, CURVED]:
                 count, first, second = _sum_tile(y, weights, start, end, low, high, centre, True, marks)
@@ -65,6 +75,15 @@ def collapse(
 
 
 @kernel(inline=True)
+def prefetch_rows(y: Floats, weights: Floats | None, row: int) -> None:
+    """Start to load the word of rows that is a tile ahead, so that reading memory overlaps the arithmetic."""
+    for ahead in range(TILE, TILE + WORD, 8):
+        prefetch(y, row + ahead)
+        if weights is not None:
+            prefetch(weights, row + ahead)
+
+
+@kernel(inline=True)
 def _accumulate(moments: Floats, cell: int, power: int, term: float) -> None:
     total, error = add(moments[0, cell, power], moments[1, cell, power], term)
     moments[0, cell, power], moments[1, cell, power] = total, error
@@ -85,10 +104,7 @@ def _sum_tile(
     """The count and moments of a tile's rows in one cell, whose marks it clears."""
     count, first, second = 0, 0.0, 0.0
     for row in range(start, end, WORD):
-        for ahead in range(TILE, TILE + WORD, 8):
-            prefetch(y, row + ahead)
-            if weights is not None:
-                prefetch(weights, row + ahead)
+        prefetch_rows(y, weights, row)
         if row + WORD <= end:  # With its length known, the loop is unrolled whole.
             inside, more_first, more_second = _sum_word(y, weights, row, WORD, low, high, centre)
         else:
@@ -113,6 +129,27 @@ def _sum_word(
         first += moment
         second += square
     return marks, first, second
+
+
+@kernel(reorder=True, inline=True)
+def _sum_tails(y: Floats, start: int, cells: Floats, moments: Floats, marks: Integers) -> bool:
+    """`_sum_tile` for the two cells of a quantile at once, at memory's speed. True if a sum is infinite."""
+    low, high, below, above, left, right = cells[0, HIGH], cells[1, LOW], 0, 0, 0.0, 0.0
+    for word in range(TILE // WORD):
+        prefetch_rows(y, None, start + word * WORD)
+        decided = 0
+        for bit in range(WORD):
+            value = y[np.uintp(start + word * WORD + bit)]
+            left += _powers(1.0, value, cells[0, CENTRE], value <= low)[0]
+            right += _powers(1.0, value, cells[0, CENTRE], value >= high)[0]
+            below += value <= low
+            decided |= int((value <= low) | (value >= high)) << bit
+        marks[word] = ~decided
+        above += count_bits(decided)
+    for cell, count, first in ((0, below, left), (1, above - below, right)):
+        moments[0, cell, 0] += count
+        _accumulate(moments, cell, 1, first)
+    return not (abs(left) < np.inf and abs(right) < np.inf)
 
 
 @kernel(inline=True)

@@ -5,7 +5,7 @@ import numpy as np
 from minrisk._compile import compiled, kernel
 from minrisk._data.grouping import Grouping, for_each_share
 from minrisk._data.source import Block
-from minrisk._solvers.piecewise.step import in_range, solve_slice
+from minrisk._solvers.piecewise.step import in_range, scratch_for, solve_slice
 from minrisk._solvers.piecewise.terms import FIRST, ORIGIN, SECOND, WEIGHT, weight_of
 from minrisk._solvers.summation import add
 from minrisk._threads import thread_count
@@ -31,7 +31,7 @@ def solve_means(block: Block, grouping: Grouping, table: Floats) -> tuple[Floats
     lines = sums[:, :, : SECOND + 1].copy()
     lines[:, :, WEIGHT:] += sums[:, :, SECOND + 1 :]
     results = np.empty((len(lines), 4))
-    if not compiled(_solve_lines)(np.empty(0), table, lines, results):
+    if not compiled(_solve_lines)(scratch_for(table, 0), table, lines, results):
         return None
     # A first row that is a far outlier makes a poor origin, and costs the risk its digits.
     precise = table[0, CURVATURE] * lines[:, :, SECOND].sum(axis=1) <= 512 * results[:, 2]
@@ -54,9 +54,9 @@ def _collapse_groups(codes: Integers, y: Floats, weights: Floats | None, lines: 
 
 
 @kernel()
-def _solve_lines(nothing: Floats, table: Floats, lines: Floats, results: Floats) -> bool:
+def _solve_lines(scratch: Floats, table: Floats, lines: Floats, results: Floats) -> bool:
     for group in range(len(lines)):
-        low, high, loss, weight = solve_slice(nothing, None, table, lines[group], 0.0, nothing)
+        low, high, loss, weight = solve_slice(scratch[:0], None, table, lines[group], scratch)
         if not (in_range(abs(table[0, SLOPE]), loss, weight) and abs(low) < np.inf):
             return False
         results[group, 0], results[group, 1], results[group, 2], results[group, 3] = low, high, loss, weight

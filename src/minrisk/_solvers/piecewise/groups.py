@@ -72,11 +72,9 @@ def _solve_each(
         if not 0 < end - start <= limit:
             continue
         if weights is None:
-            low, high, loss, weight = solve_slice(y[start:end], None, table, collapsed, 0.0, scratch)
+            low, high, loss, weight = solve_slice(y[start:end], None, table, collapsed, scratch)
         else:
-            low, high, loss, weight = solve_slice(
-                y[start:end], weights[start:end], table, collapsed, 0.0, scratch
-            )
+            low, high, loss, weight = solve_slice(y[start:end], weights[start:end], table, collapsed, scratch)
         if in_range(steepest, loss, weight) and (abs(low) < np.inf or abs(high) < np.inf):
             results[group, 0], results[group, 1] = low + 0.0, high + 0.0
             results[group, 2], results[group, 3] = loss, weight

@@ -8,13 +8,15 @@ import numpy as np
 
 from minrisk._compile import compiled, kernel
 from minrisk._data.source import Block
+from minrisk._solvers.piecewise.bisect import rough_slope
+from minrisk._solvers.piecewise.collapse import prefetch_rows
 from minrisk._solvers.piecewise.kept import Kept, first_rows, stack
 from minrisk._solvers.piecewise.problem import Problem
-from minrisk._solvers.piecewise.step import scratch_for, solve_slice
-from minrisk._solvers.piecewise.terms import WEIGHT, piece_of, weight_of
+from minrisk._solvers.piecewise.step import effort, minimizers, scratch_for
+from minrisk._solvers.piecewise.terms import WEIGHT, weight_of
 from minrisk._solvers.solution import representative
 from minrisk._types import Floats
-from minrisk.losses._pieces import ANCHOR, CURVATURE, SLOPE
+from minrisk.losses._pieces import CURVATURE, SLOPE
 
 _LARGEST_SAMPLE = 2**18
 _MEAN_SAMPLE = 256
@@ -42,7 +44,11 @@ class Bracket(NamedTuple):
 def sketch_of(problem: Problem, cap: int) -> Sketch:
     """Sample the rows. Where a few could outweigh the rest, a pass finds those few."""
     table, size = problem.table, problem.rows.source.size
-    wanted = _MEAN_SAMPLE if len(table) == 1 else min(int(size ** (2 / 3) / 2) + 1, _LARGEST_SAMPLE)
+    wanted = (
+        _MEAN_SAMPLE
+        if len(table) == 1
+        else min(int((size / effort(table)) ** (2 / 3) / 2) + 1, _LARGEST_SAMPLE)
+    )
     sample, stands_for = problem.sample(wanted)
     sketch = Sketch(sample, stands_for, stands_for, problem.collapsed)
     if len(table) == 1 or not len(sample.y):
@@ -79,33 +85,37 @@ def bracket_of(sketch: Sketch, table: Floats, errors: float) -> Bracket:
         weights[len(sample.y) :] /= sketch.stands_for
     collapsed = sketch.collapsed.copy()
     collapsed[:, WEIGHT:] /= sketch.stands_for
-    solve = functools.partial(compiled(solve_slice), y, weights, table, collapsed)
     scratch = scratch_for(table, len(y))
+    return Bracket(
+        *compiled(_bracket)(y, weights, table, collapsed, scratch, *sample[:2], sketch.unseen, errors)
+    )
 
-    centre = representative(*solve(0.0, scratch)[:2])
+
+@kernel()
+def _bracket(
+    y: Floats,
+    weights: Floats | None,
+    table: Floats,
+    collapsed: Floats,
+    scratch: Floats,
+    sample: Floats,
+    sample_weights: Floats | None,
+    unseen: float,
+    errors: float,
+) -> tuple[float, float, float]:
+    centre = representative(*minimizers(y, weights, table, collapsed, 0.0, scratch))
     if not math.isfinite(centre):
-        centre = float(y[0]) if len(y) else 0.0
-    noise = compiled(_slope_noise)(sample.y, sample.weights, table, centre) if len(table) > 1 else math.nan
-    tilt = errors * math.hypot(noise, sketch.unseen)
-    if not tilt < math.inf or not len(sample.y):
-        return Bracket(-math.inf, centre, math.inf)
-    return Bracket(min(solve(tilt, scratch)[0], centre), centre, max(solve(-tilt, scratch)[1], centre))
-
-
-@kernel(reorder=True)
-def _slope_noise(y: Floats, weights: Floats | None, table: Floats, h: float) -> float:
-    """The standard error of the sample's total slope at h, on the noisier side of a bend."""
+        centre = y[0] if len(y) else 0.0
     variance = 0.0
-    for side in (np.nextafter(h, -np.inf), h):
-        total, squares = 0.0, 0.0
-        for row in range(len(y)):
-            piece = piece_of(table, y[row], side)
-            slope = table[piece, SLOPE] + table[piece, CURVATURE] * (y[row] - h - table[piece, ANCHOR])
-            term = weight_of(weights, row) * slope
-            total += term
-            squares += term * term
-        variance = max(variance, squares - total * total / len(y))
-    return math.sqrt(variance)
+    for side in (np.nextafter(centre, -np.inf), centre):  # Tied rows can make one side of a bend noisier.
+        slope, _, squares = rough_slope(sample, sample_weights, table, side)
+        variance = max(variance, squares - slope * slope / len(sample))
+    tilt = errors * math.sqrt(variance + unseen * unseen)
+    if len(table) == 1 or not len(sample) or not tilt < math.inf:
+        return -math.inf, centre, math.inf
+    low = minimizers(y, weights, table, collapsed, tilt, scratch)[0]
+    high = minimizers(y, weights, table, collapsed, -tilt, scratch)[1]
+    return min(low, centre), centre, max(high, centre)
 
 
 @kernel(inline=True)
@@ -137,6 +147,7 @@ def _copy_heavy(
     kept = 0
     for start in range(0, len(y), 64):
         end, found = min(start + 64, len(y)), 0
+        prefetch_rows(y, weights, start)
         for row in range(np.uintp(start), np.uintp(end)):  # This loop vectorises, and seldom finds a row.
             found += _influence(y[row], weight_of(weights, row), shape) > limit
         for row in range(start, end if found else start):

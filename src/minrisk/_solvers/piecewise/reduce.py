@@ -3,6 +3,7 @@
 import functools
 import math
 import sys
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from minrisk._solvers.piecewise.collapse import TILE, WORD, collapse
 from minrisk._solvers.piecewise.guess import Bracket, Sketch
 from minrisk._solvers.piecewise.kept import Kept, first_rows
 from minrisk._solvers.piecewise.problem import Problem
+from minrisk._solvers.piecewise.terms import ORIGIN, PIECE, WEIGHT
 from minrisk._solvers.summation import add
 from minrisk._types import Floats
 
@@ -43,21 +45,21 @@ class _Pass(NamedTuple):
 
 def reduce(problem: Problem, sketch: Sketch, bracket: Bracket, cap: int) -> Reduced:
     cells = _decided_cells(problem.table, bracket)
-    crowd = min(max(cap // 64, problem.rows.source.size // 64), cap // 4)
-    cells += _tied_cells(sketch, cells, crowd)
-    table = np.array(cells).reshape(-1, len(_Cell._fields))
-    moments, kept, _ = problem.reduce(
-        functools.partial(_step, table),
-        functools.partial(_merge, cap),
-        vouch=_is_sound,
-    )
-    sums = zip(cells, (moments[0] + np.nan_to_num(moments[1], nan=0.0)).tolist(), strict=True)
-    lines = [(cell.piece, cell.centre, *sum_) for cell, sum_ in sums if sum_[0] != 0]
-    if tied := [line for line in lines if line[0] == _TIED]:
-        values, weights = np.array(tied).T[1:3].copy()
+    cells += _tied_cells(sketch, cells, min(max(cap // 64, problem.rows.source.size // 64), cap // 4))
+    step, merge = functools.partial(_step, _as_table(cells)), functools.partial(_merge, cap)
+    (totals, errors), kept, _ = problem.reduce(step, merge, vouch=_is_sound)
+    sums = zip(cells, np.where(np.isfinite(totals), totals + errors, totals).tolist(), strict=True)
+    lines = [(cell.piece, cell.centre, *moments) for cell, moments in sums if moments[0] != 0]
+    if tied := [line for line in lines if line[PIECE] == _TIED]:
+        values, weights = np.array(tied).T[[ORIGIN, WEIGHT]]
         kept = kept.merge(Kept.of(frozen(values, weights)), math.inf)
-    lines = [line for line in lines if line[0] != _TIED] + problem.collapsed.tolist()
-    return Reduced(kept, np.array(lines).reshape(-1, 5))
+    lines = [line for line in lines if line[PIECE] != _TIED]
+    return Reduced(kept, _as_table(lines + problem.collapsed.tolist()))
+
+
+def _as_table(lines: Sequence[Sequence[float]]) -> Floats:
+    """Cells and collapsed rows both have five columns."""
+    return np.array(list(map(tuple, lines)), dtype=np.float64).reshape(-1, 5)
 
 
 def _decided_cells(table: Floats, bracket: Bracket) -> list[_Cell]:
@@ -81,11 +83,8 @@ def _just_past(h: float, knot: float, direction: int) -> float:
 
 def _tied_cells(sketch: Sketch, cells: list[_Cell], crowd: int) -> list[_Cell]:
     """The undecided values that more than `crowd` rows seem to share."""
-    y, repeats = sketch.sample.y, max(2, int(crowd / sketch.copies))
-    undecided = np.ones(len(y), dtype=bool)
-    for cell in cells:
-        undecided &= (y < cell.low) | (y > cell.high)
-    y = y[undecided]
+    (undecided,) = _step(_as_table(cells), frozen(sketch.sample.y)).kept.blocks
+    y, repeats = undecided.y, max(2, int(crowd / sketch.copies))
     if len(y) <= repeats:
         return []
     y = np.sort(y)

@@ -9,14 +9,14 @@ from minrisk._compile import compiled, kernel, tiered
 from minrisk._data.source import Block
 from minrisk._solvers.piecewise.bisect import bisect
 from minrisk._solvers.piecewise.select import is_v_shaped, select
-from minrisk._solvers.piecewise.terms import PIECE, WEIGHT, clip, collapsed_loss, weight_of
+from minrisk._solvers.piecewise.terms import PIECE, WEIGHT, clip, collapsed_loss, total_weight, weight_of
 from minrisk._solvers.solution import representative
 from minrisk._solvers.summation import add
 from minrisk._types import Floats
 from minrisk.losses._pieces import ANCHOR, CURVATURE, END, SLOPE, START, VALUE
 
 _SMALL = 2**15
-_RUN = 32
+_LANES, _DEPTH = 64, 64
 
 
 class Answer(NamedTuple):
@@ -48,48 +48,58 @@ def in_range(steepest: float, loss: float, weight: float) -> bool:
 
 
 def scratch_for(table: Floats, rows: int) -> Floats:
-    return np.empty(0 if is_v_shaped(table) else rows * (len(table) - 1))
+    return np.empty(_LANES if is_v_shaped(table) else _LANES + rows * (len(table) - 1))
 
 
 def solve_block(block: Block, table: Floats, collapsed: Floats, *, hot: bool = False) -> Answer:
     y, weights = block.y.copy(), None if block.weights is None else block.weights.copy()
     solver = compiled(solve_slice) if hot else tiered(solve_slice, len(y) * effort(table))
-    return Answer(*solver(y, weights, table, collapsed, 0.0, scratch_for(table, len(y))))
+    return Answer(*solver(y, weights, table, collapsed, scratch_for(table, len(y))))
 
 
 @kernel()
 def solve_slice(
-    y: Floats, weights: Floats | None, table: Floats, collapsed: Floats, tilt: float, scratch: Floats
+    y: Floats, weights: Floats | None, table: Floats, collapsed: Floats, scratch: Floats
 ) -> tuple[float, float, float, float]:
-    """The `Answer` for these and the collapsed rows, with `tilt` added to the slope. Reorders the rows."""
-    if is_v_shaped(table):
-        low, high = select(y, weights, table, collapsed, tilt)
-    else:
-        low, high = bisect(y, weights, table, collapsed, tilt, scratch)
+    """The `Answer` for these rows and the collapsed ones. Reorders the rows."""
+    low, high = minimizers(y, weights, table, collapsed, 0.0, scratch)
     h = representative(low, high)
-    if tilt != 0:
-        return low, high, 0.0, 0.0
-    loss, weight = total_loss(y, weights, table, collapsed, h if math.isfinite(h) else 0.0)
+    loss, weight = total_loss(y, weights, table, collapsed, h if math.isfinite(h) else 0.0, scratch)
     return float(low), float(high), float(loss), float(weight)
 
 
 @kernel()
-def total_loss(
-    y: Floats, weights: Floats | None, table: Floats, collapsed: Floats, h: float
+def minimizers(
+    y: Floats, weights: Floats | None, table: Floats, collapsed: Floats, tilt: float, scratch: Floats
 ) -> tuple[float, float]:
-    """The sum of w L at h, and the sum of w. Short runs are summed plainly, then with compensation."""
-    loss, loss_error, total, total_error, least = 0.0, 0.0, 0.0, 0.0, math.inf
-    for start in range(0, len(y), _RUN):
-        end, run = min(start + _RUN, len(y)), 0.0
-        for piece in range(len(table)):
-            run += _rise(y, weights, table, piece, h, start, end)
-            least = min(least, table[piece, VALUE])
-        weight = float(end - start) if weights is None else 0.0
-        if weights is not None:
-            for row in range(start, end):  # Not `sum`, whose order of terms changes when it is compiled.
-                weight += weights[row]
-        loss, loss_error = add(loss, loss_error, run + least * weight)
-        total, total_error = add(total, total_error, weight)
+    """The ends of the minimiser set, when `tilt` is added to the total loss's slope."""
+    if is_v_shaped(table):
+        return select(y, weights, table, collapsed, tilt, scratch)
+    return bisect(y, weights, table, collapsed, tilt, scratch)
+
+
+@kernel()
+def total_loss(
+    y: Floats, weights: Floats | None, table: Floats, collapsed: Floats, h: float, scratch: Floats
+) -> tuple[float, float]:
+    """The sum of w L at h, and the sum of w.
+
+    Rows are dealt into lanes, which vectorises the sum yet fixes its order.
+    """
+    loss, loss_error, least = 0.0, 0.0, math.inf
+    for piece in range(len(table)):
+        least = min(least, table[piece, VALUE])
+    for start in range(0, len(y), _LANES * _DEPTH):
+        end = min(start + _LANES * _DEPTH, len(y))
+        lanes = scratch[: min(_LANES, end - start)]
+        lanes[:] = 0
+        for first in range(start, end, _LANES):
+            for piece in range(len(table)):
+                _add_rises(y, weights, table, piece, h, first, min(_LANES, end - first), lanes)
+        for lane in lanes:
+            loss, loss_error = add(loss, loss_error, lane)
+    total, total_error = total_weight(weights, 0, len(y))
+    loss += least * total
     for line in range(len(collapsed)):
         term = collapsed_loss(table, int(collapsed[line, PIECE]), collapsed[line], h)
         loss, loss_error = add(loss, loss_error, term)
@@ -98,13 +108,20 @@ def total_loss(
 
 
 @kernel(inline=True)
-def _rise(
-    y: Floats, weights: Floats | None, table: Floats, piece: int, h: float, start: int, end: int
-) -> float:
-    """What the loss rises, within one piece, on the way from its lowest point to these rows."""
+def _add_rises(
+    y: Floats,
+    weights: Floats | None,
+    table: Floats,
+    piece: int,
+    h: float,
+    first: int,
+    count: int,
+    lanes: Floats,
+) -> None:
+    """What the loss rises, within one piece, on the way from its lowest point to each row."""
     low, high, anchor = table[piece, START], table[piece, END], table[piece, ANCHOR]
-    slope, half_curvature, total = table[piece, SLOPE], table[piece, CURVATURE] / 2, 0.0
-    for row in range(np.uintp(start), np.uintp(end)):
+    slope, half_curvature = table[piece, SLOPE], table[piece, CURVATURE] / 2
+    for lane in range(count):
+        row = np.uintp(first + lane)
         u = clip(y[row] - h, low, high) - anchor
-        total += weight_of(weights, row) * u * (slope + half_curvature * u)
-    return total
+        lanes[lane] += weight_of(weights, row) * u * (slope + half_curvature * u)
