@@ -11,6 +11,10 @@ from minrisk._types import Integers
 
 Words = NDArray[np.uint64]
 
+# A slot's TAG is its value's hash above its code plus one. HEAD and NECK are the value's first 15 bytes and
+# its length, or _LONG; so a short value is recognised without reading the row that first had it.
+TAG, HEAD, NECK = range(3)
+_LONG = 0xFF
 _BATCH = 64
 
 
@@ -30,24 +34,24 @@ def distinct(data: NDArray[np.uint8], offsets: Integers) -> tuple[Integers, Inte
 
 @kernel(allocates=True)
 def _code_rows(words: Words, offsets: Integers, codes: Integers, firsts: Integers) -> int:
-    """A slot holds the high half of a value's hash, which also places it, above its code plus one."""
-    slots, hashes, count = np.zeros(1 << 12, dtype=np.int64), np.empty(_BATCH, dtype=np.int64), 0
+    slots, batch, count = np.zeros((1 << 10, 3), dtype=np.int64), np.empty((_BATCH, 3), dtype=np.int64), 0
     for start in range(0, len(codes), _BATCH):
-        if 4 * (count + _BATCH) > len(slots):
+        if 3 * (count + _BATCH) > len(slots):
             slots = _grown(slots)
-        count = _code_batch(words, offsets, start, hashes, slots, codes, firsts, count)
+        count = _code_batch(words, offsets, start, batch, slots, codes, firsts, count)
     return count
 
 
 @kernel(allocates=True)
 def _grown(slots: Integers) -> Integers:
-    grown = np.zeros(4 * len(slots), dtype=np.int64)
-    for entry in slots:
-        if entry:
-            slot = entry >> 32
-            while grown[slot & (len(grown) - 1)]:
-                slot += 1
-            grown[slot & (len(grown) - 1)] = entry
+    grown = np.zeros((4 * len(slots), 3), dtype=np.int64)
+    for old in range(len(slots)):
+        if slots[old, TAG]:
+            new = (slots[old, TAG] >> 32) & (len(grown) - 1)
+            while grown[new, TAG]:
+                new = (new + 1) & (len(grown) - 1)
+            for column in range(3):
+                grown[new, column] = slots[old, column]
     return grown
 
 
@@ -56,30 +60,36 @@ def _code_batch(
     words: Words,
     offsets: Integers,
     start: int,
-    hashes: Integers,
+    batch: Integers,
     slots: Integers,
     codes: Integers,
     firsts: Integers,
     count: int,
 ) -> int:
     """Hashes a batch before it looks any up, so that the lookups' cache misses overlap."""
-    end, mask = min(start + _BATCH, len(codes)), len(slots) - 1
-    for row in range(start, end):
-        hashes[row - start] = _hash(words, offsets[row], offsets[row + 1])
-        prefetch(slots, hashes[row - start] & mask)
-    for row in range(start, end):
-        high = hashes[row - start]
-        slot = high & mask
-        while slots[slot] != 0:
-            code = (slots[slot] & 0xFFFFFFFF) - 1
-            if slots[slot] >> 32 == high and _equal(words, offsets, row, firsts[code]):
-                break
-            slot = (slot + 1) & mask
-        if slots[slot] == 0:
-            firsts[count] = row
+    size, mask = min(_BATCH, len(codes) - start), len(slots) - 1
+    for index in range(size):
+        row = np.uintp(start + index)
+        hashed, batch[index, HEAD], batch[index, NECK] = _digest(
+            words, offsets[row], offsets[row + np.uintp(1)]
+        )
+        batch[index, TAG] = hashed
+        prefetch(slots, 3 * (hashed & mask))
+        prefetch(slots, 3 * (hashed & mask) + 2)
+    for index in range(size):
+        hashed, head, neck = batch[index, TAG], batch[index, HEAD], batch[index, NECK]
+        slot = np.uintp(hashed & mask)
+        while slots[slot, TAG] != 0:
+            if (slots[slot, HEAD] == head) & (slots[slot, NECK] == neck) & (slots[slot, TAG] >> 32 == hashed):
+                code = (slots[slot, TAG] & 0xFFFFFFFF) - 1
+                if neck & 0xFF != _LONG or _equal(words, offsets, start + index, firsts[code]):
+                    break
+            slot = (slot + np.uintp(1)) & np.uintp(mask)
+        if slots[slot, TAG] == 0:
+            firsts[count] = start + index
             count += 1
-            slots[slot] = high << 32 | count
-        codes[row] = (slots[slot] & 0xFFFFFFFF) - 1
+            slots[slot, TAG], slots[slot, HEAD], slots[slot, NECK] = hashed << 32 | count, head, neck
+        codes[np.uintp(start + index)] = (slots[slot, TAG] & 0xFFFFFFFF) - 1
     return count
 
 
@@ -87,18 +97,24 @@ def _code_batch(
 def _word(words: Words, start: int, end: int) -> Any:
     """Up to eight bytes from `start`, with none from `end` on. Assumes a little-endian processor."""
     place = min(start, len(words) - 1)
-    word = words[np.uintp(place)] >> np.uint64(8 * (start - place))
-    return word << np.uint64(8 * max(0, 8 - (end - start)))
+    word = words[np.uintp(place)] >> np.uint64(8 * (start - place) & 63)
+    return word << np.uint64(8 * max(0, 8 - (end - start)) & 63) if start < end else np.uint64(0)
 
 
 @kernel(inline=True)
-def _hash(words: Words, start: int, end: int) -> int:
-    mixed = np.uint64(end - start)
-    while start < end:
-        mixed = (mixed ^ _word(words, start, end)) * np.uint64(0x9E3779B97F4A7C15)
-        mixed ^= mixed >> np.uint64(32)
-        start += 8
-    return int(np.int64(mixed * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(33)))
+def _digest(words: Words, start: int, end: int) -> tuple[Any, Any, Any]:
+    """A value's hash of 31 bits, its HEAD and its NECK."""
+    head, second = _word(words, start, end), _word(words, start + 8, end)
+    mixed = _mix(_mix(head) ^ second)
+    for place in range(start + 16, end, 8):
+        mixed = _mix(mixed ^ _word(words, place, end))
+    neck = second | np.uint64(end - start if end - start < 16 else _LONG)
+    return np.int64(_mix(mixed) >> np.uint64(33)), np.int64(head), np.int64(neck)
+
+
+@kernel(inline=True)
+def _mix(word: Any) -> Any:
+    return (word ^ (word >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
 
 
 @kernel(inline=True)

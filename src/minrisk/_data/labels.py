@@ -133,6 +133,8 @@ def _by_its_library(values: Data) -> Categories | None:
         )
     if library == "pyarrow" and kind.startswith("dictionary"):
         return _from_dictionary(values.combine_chunks() if hasattr(values, "chunks") else values)
+    if library == "pyarrow" and kind in ("string", "large_string") and len(values) < _FEW:
+        return _by_its_library(values.dictionary_encode())
     if library not in ("polars", "pyarrow") or len(values) < _FEW or not find_spec("pyarrow"):
         return None
     if library == "polars" and kind.startswith("categorical"):
@@ -144,7 +146,7 @@ def _from_dictionary(values: Data) -> Categories:
     codes = values.indices.cast("int32").fill_null(-1).to_numpy()
     if values.type.ordered:
         return Categories(codes, values.dictionary.to_numpy(zero_copy_only=False))
-    inner = encode(values.dictionary, "the dictionary")
+    inner = encode(values.dictionary.to_numpy(zero_copy_only=False), "the dictionary")
     return Categories(_recoded(codes, inner.codes), inner.labels)
 
 
