@@ -117,15 +117,16 @@ def test_nothing_is_fetched(read):
         assert database.sql(settings).fetchall() == [("false",), ("false",)]
 
 
-def test_a_clean_large_file_takes_one_query(read, monkeypatch):
+@pytest.mark.parametrize(("quoting", "expected"), [("never", 0), ("always", 1)])
+def test_a_clean_large_file_is_parsed_once(read, monkeypatch, quoting, expected):
     y = np.random.default_rng(0).normal(size=60_000)
     y[5] = np.nan
-    pl.DataFrame({"id": np.arange(len(y)), "y": y}).write_csv("large.csv")
+    pl.DataFrame({"id": np.arange(len(y)), "y": y}).write_csv("large.csv", quote_style=quoting)
     queries, fetch = [], sql.fetch
     monkeypatch.setattr(sql, "fetch", lambda *args: queries.append(args) or fetch(*args))
     monkeypatch.delattr(grid.GridTable, "_data")
     np.testing.assert_array_equal(read("large.csv", "-y", "y").y, y)
-    assert len(queries) == 1
+    assert len(queries) == expected
 
 
 def test_no_frame_library_is_loaded(read):
@@ -143,7 +144,7 @@ load(parser.parse_args(["a.csv", "-y", "y"]))
 assert "duckdb" not in sys.modules
 delimited.LARGE_BYTES = 0
 data = load(parser.parse_args(["a.csv", "a.parquet", "a.jsonl", "-y", "y"]), by=["k", "d"])
-assert not {"pandas", "polars", "pyarrow"} & set(sys.modules)
+assert not {"pandas", "polars"} & set(sys.modules)
 sys.modules.update(pandas=None, polars=None, pyarrow=None)
 write_table("b.parquet", {"y": data.y, **data.by})
 """

@@ -11,6 +11,7 @@ examples:
 
 import argparse
 import os
+from contextlib import suppress
 from typing import Any
 
 import minrisk
@@ -20,12 +21,17 @@ from minrisk._cli.options import (
     add_json_argument,
     add_loss_argument,
     add_model_arguments,
+    add_scheduler_argument,
     chosen_losses,
+    cluster,
     load_data,
 )
 from minrisk._cli.output import print_json
 from minrisk._data.files import write_table
+from minrisk._data.progress import progress
 from minrisk._errors import InputError
+from minrisk._models.choose import needs_every_row
+from minrisk.losses._parse import MissingNumberError, as_loss
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,14 +47,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, help="for intervals that need a bootstrap")
     add("-o", "--output", metavar="FILE", help="write the table as CSV or Parquet")
     add("--save", metavar="FILE", help="save the model as JSON, for minrisk predict")
+    add_scheduler_argument(parser)
     add_json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     _check(args)
     losses = chosen_losses(args)
-    data = load_data(args, losses, by=args.by, x=args.x, categorical=args.categorical)
-    fits, intervals = _fit(args, data, losses)
+    needs_memory, shared = _what_needs_memory(args, losses), args.scheduler is not None
+    if needs_memory and shared:
+        raise InputError(f"{needs_memory} needs all the data in one machine's memory. Leave out --scheduler.")
+    with cluster(args):
+        columns = {"by": args.by, "x": args.x, "categorical": args.categorical}
+        data = load_data(args, losses, needs_memory=needs_memory, shared=shared, **columns)
+        with progress("fitting"):
+            fits, intervals = _fit(args, data, losses)
     if args.save:
         minrisk.save(fits[0] if len(fits) == 1 else fits, args.save)
     if args.output:
@@ -82,6 +95,18 @@ def _check(args: argparse.Namespace) -> None:
             raise InputError(
                 f"{target} holds the data, which writing there would destroy. Choose another name."
             )
+
+
+def _what_needs_memory(args: argparse.Namespace, losses: list[str]) -> str | None:
+    if args.interval:
+        return "--interval"
+    if args.by and args.scheduler is None:
+        return "--by"
+    for name in [] if args.x else losses:
+        with suppress(MissingNumberError):  # Reported later, with a number that suits the data.
+            if needs_every_row(loss := as_loss(name)):
+                return f"the loss {loss}"
+    return None
 
 
 def _fit(args: argparse.Namespace, data: Dataset, losses: list[str]) -> tuple[list[Any], list[Any]]:

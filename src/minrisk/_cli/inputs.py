@@ -17,10 +17,12 @@ from minrisk._data.files import (
     is_typed,
     open_table,
     read_columns,
+    room,
     typed_table,
 )
 from minrisk._data.files.cells import is_value
 from minrisk._data.files.numerals import read_numeral
+from minrisk._data.files.options import CHOICES, is_encoding, is_separator
 from minrisk._errors import InputError, suggest
 
 
@@ -62,8 +64,8 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading files", "Needed only where a message asks for one.").add_argument
     add("--missing", action="append", default=[], metavar="WORD", help="also means a missing value; repeats")
     add("--decimal", type=_mark, metavar="MARK", help="the decimal mark: . or ,")
-    add("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read 01/02/2025")
-    add("--durations", choices=["h:mm", "m:ss"], help="how to read 1:12")
+    add("--date-order", choices=CHOICES["date_order"], help="how to read 01/02/2025")
+    add("--durations", choices=CHOICES["durations"], help="how to read 1:12")
     add("--header-row", type=_row, metavar="ROW", help="the row of column names, from 1; 0 if there is none")
     add("--first-row", type=_row, metavar="ROW", help="the first row of data")
     add("--last-row", type=_row, metavar="ROW", help="the last row of data")
@@ -82,8 +84,13 @@ def load(
     categorical: Sequence[str] = (),
     numbers: Sequence[str] = (),
     labels: bool = False,
+    needs_memory: str | None = "this command",
+    shared: bool = False,
 ) -> Dataset:
-    """Read the data that `args` names. With `labels`, y may be text; `numbers` are further measures."""
+    """Read the data that `args` names. With `labels`, y may be text; `numbers` are further measures.
+
+    Large files are streamed, unless something `needs_memory`. `shared` ones are streamed to Dask's workers.
+    """
     options = ReadOptions(**{option.name: getattr(args, option.name) for option in fields(ReadOptions)})
     weights = [] if args.weights is None else [args.weights]
     others = [*weights, *by, *x, *numbers]
@@ -99,7 +106,7 @@ def load(
     wanted += [(name, "measure") for name in (*weights, *numbers)]
     wanted += [(name, "key") for name in by]
     wanted += [(name, "key" if first.find(name) in as_keys else "feature") for name in x]
-    columns, counts = read_columns(tables, wanted, options)
+    columns, counts = _read(tables, wanted, options, needs_memory, shared)
     if not any(counts):
         raise InputError(f"{' and '.join(table.source for table in tables)}: there are no rows of data.")
 
@@ -122,6 +129,30 @@ def load(
         _tables=list(zip(tables, counts, strict=True)),
         _columns=dict(zip(("y", "weights"), (y, *weights), strict=False)),
     )
+
+
+def _read(
+    tables: Sequence[Table],
+    wanted: Sequence[tuple[str, Role]],
+    options: ReadOptions,
+    needs_memory: str | None,
+    shared: bool,
+) -> tuple[Sequence[Any], list[int]]:
+    cells = room.cells_in(tables, len(wanted))
+    if room.is_small(cells) and not (shared and cells):
+        return read_columns(tables, wanted, options)
+    if needs_memory is None:
+        from minrisk._data.files.streaming import stream_columns
+
+        return stream_columns(tables, wanted, options, shared=shared)
+    rows = f"about {cells // len(wanted):,} rows"
+    if not room.fits_in_memory(cells):
+        raise InputError(
+            f"{needs_memory} needs all the data in memory, and {rows} would not fit. Use a sample."
+            " minrisk fit streams files of any size for constants and lines, and with --scheduler for groups."
+        )
+    tables[0].notes.append(f"Read {rows} into memory, because {needs_memory} needs them all at once.")
+    return read_columns(tables, wanted, options)
 
 
 def _open(words: Sequence[str], wanted: Sequence[str], options: ReadOptions, labels: bool) -> list[Table]:
@@ -180,14 +211,12 @@ def _row(text: str) -> int:
 
 def _separator(text: str) -> str:
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
-    if len(separator) != 1 or separator in '"\r\n':
+    if not is_separator(separator):
         raise argparse.ArgumentTypeError(f"must be one character, or tab or space, not {text!r}")
     return separator
 
 
 def _encoding(name: str) -> str:
-    try:
-        " ".encode(name)
-    except (LookupError, UnicodeError):
-        raise argparse.ArgumentTypeError(f"must be an encoding such as cp1252, not {name!r}") from None
+    if not is_encoding(name):
+        raise argparse.ArgumentTypeError(f"must be an encoding such as cp1252, not {name!r}")
     return name

@@ -3,12 +3,12 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from minrisk._cli.inputs import Dataset, load
-from minrisk._data.categories import Categories
 from minrisk._data.files import ReadOptions, read_columns, typed_table
 from minrisk._display import printable
 from minrisk._models.fit import takes_labels
@@ -37,13 +37,26 @@ def add_json_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print strict JSON, with every digit")
 
 
+def add_scheduler_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask cluster: tcp://HOST:8786")
+
+
+def cluster(args: argparse.Namespace) -> AbstractContextManager[None]:
+    """A connection to the cluster that --scheduler names, if it names one."""
+    if args.scheduler is None:
+        return nullcontext()
+    from minrisk._data.parts.cluster import connected
+
+    return connected(args.scheduler)
+
+
 def chosen_losses(args: argparse.Namespace, default: Sequence[str] = ("squared", "absolute")) -> list[str]:
     return list(args.loss or default)
 
 
-def load_data(args: argparse.Namespace, losses: Sequence[Any], **columns: Sequence[str]) -> Dataset:
+def load_data(args: argparse.Namespace, losses: Sequence[Any], **how: Any) -> Dataset:
     """Read the data, once the losses are known to be spelt right, and pass on the reader's notes."""
-    dataset = args.dataset = load(args, labels=takes_labels(losses), **columns)
+    dataset = args.dataset = load(args, labels=takes_labels(losses), **how)
     for note in dataset.notes:
         print(f"note: {printable(note)}", file=sys.stderr)
     return dataset
@@ -51,7 +64,7 @@ def load_data(args: argparse.Namespace, losses: Sequence[Any], **columns: Sequen
 
 def read_guesses(words: list[str], data: Dataset) -> Any:
     """The values of --at, which are of y's kind."""
-    if isinstance(data.y, Categories):
+    if getattr(data.y, "labels", None) is not None:
         return np.array(words, dtype=object)
     tables = [typed_table([word], ReadOptions(), source="--at") for word in words]
     return read_columns(tables, [(tables[0].names[0], "measure")], ReadOptions())[0][0]

@@ -8,9 +8,18 @@ examples:
 import argparse
 from typing import Any
 
-from minrisk._cli.inputs import add_data_arguments
-from minrisk._cli.options import add_json_argument, add_loss_argument, chosen_losses, load_data, read_guesses
+from minrisk._cli.inputs import Dataset, add_data_arguments
+from minrisk._cli.options import (
+    add_json_argument,
+    add_loss_argument,
+    add_scheduler_argument,
+    chosen_losses,
+    cluster,
+    load_data,
+    read_guesses,
+)
 from minrisk._cli.output import print_json
+from minrisk._data.progress import progress
 from minrisk._display import Report, rows_used
 from minrisk._models.risk import Guesses
 
@@ -19,33 +28,38 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser)
     add_loss_argument(parser)
     parser.add_argument("--at", action="append", required=True, metavar="H", help="a guess; repeats")
+    add_scheduler_argument(parser)
     add_json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     losses = chosen_losses(args)
-    data = load_data(args, losses)
-    at = read_guesses(args.at, data)
-    results: list[dict[str, Any]] = []
-    for loss in losses:
-        guesses = Guesses.of(data.y, loss, at, data.weights, "omit")
-        risks = guesses.risk()
-        slopes = zip(*guesses.slopes(), strict=True) if guesses.ordered else [(None, None)] * len(at)
-        counts = {"n": guesses.rows.n, "n_missing": guesses.rows.n_missing}
-        results += [
-            {"loss": guesses.loss, "at": h, "risk": risk, "left": left, "right": right} | counts
-            for h, risk, (left, right) in zip(at, risks, slopes, strict=True)
-        ]
+    with cluster(args):
+        data = load_data(args, losses, needs_memory=None, shared=args.scheduler is not None)
+        at = read_guesses(args.at, data)
+        with progress("measuring"):
+            results = [result for loss in losses for result in _results(data, loss, at)]
     if args.json:
         print_json({"risks": results})
         return
     report = Report(
-        f"Risk of predicting h for {data.name}, {rows_used(**counts)}",
+        f"Risk of predicting h for {data.name}, {rows_used(results[-1]['n'], results[-1]['n_missing'])}",
         ["loss", "h", "risk", "slope left", "slope right", ""],
         [[*list(result.values())[:5], _advice(result["left"], result["right"])] for result in results],
         "<>>>><",
     )
     print(report.text())
+
+
+def _results(data: Dataset, loss: str, at: Any) -> list[dict[str, Any]]:
+    guesses = Guesses.of(data.y, loss, at, data.weights, "omit")
+    risks = guesses.risk()
+    slopes = zip(*guesses.slopes(), strict=True) if guesses.ordered else [(None, None)] * len(at)
+    counts = {"n": guesses.rows.n, "n_missing": guesses.rows.n_missing}
+    return [
+        {"loss": guesses.loss, "at": h, "risk": risk, "left": left, "right": right} | counts
+        for h, risk, (left, right) in zip(at, risks, slopes, strict=True)
+    ]
 
 
 def _advice(left: float | None, right: float | None) -> str:

@@ -15,6 +15,7 @@ from minrisk._types import Data, Flags, Floats, Integers
 
 _NUMERIC = "biuf"
 _LIBRARIES = ("pandas", "polars", "pyarrow")
+_TAKE_LAZY = "fit_constant, fit_groups, fit_linear, risk, risk_slope and mean_loss"
 
 
 class Column(Protocol):
@@ -24,9 +25,46 @@ class Column(Protocol):
     def __getitem__(self, rows: slice | Integers, /) -> Any: ...
 
 
+class Lazy:
+    """A column of a file, which NumPy may not gather."""
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        raise self.refusal("a column")
+
+    @staticmethod
+    def refusal(name: str) -> InputError:
+        return InputError(
+            f"{name} is streamed from a large file, but this needs it in memory; load it or a sample of it."
+            f" Only {_TAKE_LAZY.replace('fit_groups, ', '')} work in passes"
+        )
+
+
 def library_of(values: Data) -> str:
     """The library that made `values`, found without importing it."""
     return type(values).__module__.partition(".")[0]
+
+
+def is_dask(values: Data) -> bool:
+    return type(values).__module__.startswith("dask")
+
+
+def is_lazy(values: Data) -> bool:
+    """Whether this is a scanned column or a Dask collection, or a mapping with one among its columns."""
+    if type(values) is np.ndarray or values is None:
+        return False
+    if isinstance(values, Lazy) or is_dask(values):
+        return True
+    return isinstance(values, Mapping) and any(map(is_lazy, values.values()))
+
+
+def require_in_memory(values: Data, name: str) -> None:
+    """NumPy would gather a whole Dask collection without a word."""
+    inside = values.values() if isinstance(values, dict) else values[:1] if type(values) is list else ()
+    if is_dask(values) or any(map(is_dask, inside)):
+        raise InputError(
+            f"{name} is a Dask collection, but this needs it in memory; call .compute() on it or on a sample."
+            f" Only {_TAKE_LAZY} leave the rows on the workers"
+        )
 
 
 def array_of(values: Data) -> Data:
@@ -51,6 +89,7 @@ def as_array(values: Data, name: str) -> NDArray[Any]:
     """The user's column as a one-dimensional NumPy array of whatever it holds."""
     if isinstance(values, Iterator):
         values = list(values)
+    require_in_memory(values, name)
     if values is None or isinstance(values, str | bytes | Mapping | Set | numbers.Number):
         raise InputError(f"{name} must be a list or a column of values, not {reprlib.repr(values)}")
     if library_of(values) == "pyarrow":
@@ -59,6 +98,8 @@ def as_array(values: Data, name: str) -> NDArray[Any]:
         values = values.decoded()
     try:
         array: NDArray[Any] = np.asanyarray(values)
+    except InputError:
+        raise
     except ValueError:
         raise InputError(f"{name} must be one column, but its rows are lists of unequal lengths") from None
     # NumPy turns the numbers among text into text, and rounds very large integers among other numbers.

@@ -159,21 +159,10 @@ def code(X: Data, source: MemorySource, *, intercept: bool, categorical: Any = (
     if predictors.matrix is not None and not chosen:
         return Coding.of(dict.fromkeys(predictors.columns), intercept, predictors.named), predictors.matrix
 
-    columns = {
-        name: _categories(values, name)
-        if name in chosen or holds_labels(values, name)
-        else as_numbers(values, name)
-        for name, values in predictors.columns.items()
-    }
-    labelled = {name: column for name, column in columns.items() if isinstance(column, Categories)}
-    levels: dict[str, Any] = dict.fromkeys(columns)
-    if labelled:
-        used = _used_rows(source, columns.values())
-        for name, column in labelled.items():
-            counts = np.bincount(column.codes[used], minlength=len(column.labels))
-            # With no row to use, one stand-in level lets the screen say why.
-            levels[name] = column.labels[counts > 0] if counts.any() else [""]
-    coding = Coding.of(levels, intercept, predictors.named)
+    columns = typed_columns(predictors, chosen)
+    # With no row to use, one stand-in level lets the screen say why.
+    levels = {name: labels if len(labels) else [""] for name, labels in used_levels(columns, source).items()}
+    coding = Coding.of(dict.fromkeys(columns) | levels, intercept, predictors.named)
     design = Design(
         coding,
         [
@@ -182,6 +171,26 @@ def code(X: Data, source: MemorySource, *, intercept: bool, categorical: Any = (
         ],
     )
     return coding, read(design) if len(design) * len(coding.names) <= _CELLS_CODED_ONCE else design
+
+
+def typed_columns(predictors: Predictors, chosen: set[str]) -> dict[str, Column | Categories]:
+    """Each column as categories, if it is chosen or holds labels, or else as numbers."""
+    return {
+        name: _categories(values, name)
+        if name in chosen or holds_labels(values, name)
+        else as_numbers(values, name)
+        for name, values in predictors.columns.items()
+    }
+
+
+def used_levels(columns: Mapping[str, Column | Categories], source: MemorySource) -> dict[str, Any]:
+    """For each categorical column, its labels in the rows that a fit on `source` will use."""
+    labelled = {name: column for name, column in columns.items() if isinstance(column, Categories)}
+    used = _used_rows(source, columns.values()) if labelled else None
+    return {
+        name: column.labels[np.bincount(column.codes[used], minlength=len(column.labels)) > 0]
+        for name, column in labelled.items()
+    }
 
 
 def chosen_names(categorical: Any, names: list[str]) -> set[str]:

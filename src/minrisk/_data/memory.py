@@ -35,6 +35,10 @@ class MemorySource:
     def size(self) -> int:
         return len(self.y)
 
+    @property
+    def width(self) -> int:
+        return 1 if self.X is None else max(1, self.X[:0].shape[1])
+
     def block(self, rows: slice | Integers = slice(None)) -> Block:
         weights = None if self.weights is None else read(self.weights, rows)
         return Block(read(self.y, rows), weights, None if self.X is None else read(self.X, rows))
@@ -45,10 +49,8 @@ class MemorySource:
     def reduce(
         self, step: Callable[[Block], Summary], merge: Callable[[Summary, Summary], Summary]
     ) -> Summary:
-        width = 1 if self.X is None else max(1, self.X[:0].shape[1])
-        return functools.reduce(
-            merge, parallel_map(lambda rows: step(self.block(rows)), cut(self.size, width))
-        )
+        blocks = cut(self.size, self.width)
+        return functools.reduce(merge, parallel_map(lambda rows: step(self.block(rows)), blocks))
 
 
 def require_length(name: str, length: int, expected: int) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minrisk._data.categories import Categories
-from minrisk._data.columns import Column, as_array, as_column, is_missing, library_of, read
+from minrisk._data.columns import Column, as_array, as_column, is_missing, library_of, read, require_in_memory
 from minrisk._data.times import as_times, holds_times
 from minrisk._errors import InputError, RowError
 from minrisk._types import Data
@@ -105,8 +105,11 @@ def _split_array(X: Data) -> Predictors:
     if library_of(X) == "scipy":
         raise InputError("X must be dense, not a sparse matrix; pass X.toarray()")
     X = list(X) if isinstance(X, Iterator) else X
+    require_in_memory(X, "X")
     try:
         array = X if np.ma.isMaskedArray(X) else np.asarray(X)
+    except InputError:
+        raise
     except ValueError:
         raise InputError(
             "every row of X must have the same number of values, but their lengths differ"

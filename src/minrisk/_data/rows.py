@@ -75,7 +75,8 @@ class Rows:
         each block unscreened, and gets it again, screened, unless `vouch` accepts its summary.
         """
         screened_step = functools.partial(_screened_step, self.screen, step, vouch)
-        return self._settle(self.source.reduce(screened_step, functools.partial(_merge_tallies, merge)))
+        tally: _Tally[Summary] = self.source.reduce(screened_step, functools.partial(_merge_tallies, merge))
+        return self._settle(tally)
 
     def _settle(self, tally: _Tally[Summary]) -> Summary:
         if tally.error is not None:
@@ -110,8 +111,7 @@ def _merge_tallies(
 ) -> _Tally[Summary]:
     error = first.error
     if error is None and second.error is not None:
-        # Only now is it known how many rows came before the bad one.
-        error = RowError(second.error.argument, first.read + second.error.position, second.error.problem)
+        error = second.error.after(first.read)
     if first.summary is None or second.summary is None:
         summary = second.summary if first.summary is None else first.summary
     else:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minrisk._data.categories import Categories
-from minrisk._data.columns import Column, read
+from minrisk._data.columns import Column, read, require_in_memory
 from minrisk._data.frames import frame_kind
 from minrisk._data.grouping import Grouping
 from minrisk._data.memory import MemorySource
@@ -64,6 +64,8 @@ def confidence_interval(
     require_seed(seed)
     require_models(X, by, intercept, link, categorical, min_rows)
     y, X, by, weights = map(rereadable, (y, X, by, weights))
+    require_in_memory(X, "X")
+    require_in_memory(by, "by")
     question = Question.of(y, loss, weights, nan_policy)
     request, losses = _Request(question, float(level), seed), list(question.losses)
     for each in losses:

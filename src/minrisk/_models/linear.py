@@ -6,12 +6,13 @@ from typing import Any, overload
 
 import numpy as np
 
-from minrisk._data.columns import as_column
+from minrisk._data.columns import as_column, is_lazy
 from minrisk._data.design import Coding, Level, code
 from minrisk._data.frames import FrameKind, frame_kind, to_frame
 from minrisk._data.memory import MemorySource, cut
 from minrisk._data.rows import Rows
 from minrisk._data.screen import Screen
+from minrisk._data.source import Source
 from minrisk._display import Report
 from minrisk._errors import InputError, RowError
 from minrisk._models.fit import Fit, losses_of
@@ -185,11 +186,23 @@ def fit_linear(
     """
     if not isinstance(intercept, bool | np.bool_):
         raise InputError(f"intercept must be True or False, not {intercept!r:.50}")
-    source = MemorySource(as_column(y, "y"), None if weights is None else as_column(weights, "weights"))
-    coding, coded = code(X, source, intercept=bool(intercept), categorical=categorical)
-    rows = Rows(replace(source, X=coded), Screen(nan_policy, names=coding.sources))
+    columns, coder = {"y": y, "weights": weights, "X": X}, _code
+    if is_lazy(columns):
+        from minrisk._models import lazy_linear
+
+        columns = lazy_linear.open_linear(X, y, weights, categorical)
+        coder = lazy_linear.code_lazily if is_lazy(columns) else _code
+    coding, source = coder(columns, bool(intercept), categorical)
+    rows = Rows(source, Screen(nan_policy, names=coding.sources))
     fits = fit_rows(rows, coding, losses_of(loss, rows), bool(intercept), link, frame_kind(X, y))
     return fits if isinstance(loss, list | tuple) else fits[0]
+
+
+def _code(columns: dict[str, Data], intercept: bool, categorical: Any) -> tuple[Coding, Source]:
+    X, y, weights = columns["X"], columns["y"], columns["weights"]
+    source = MemorySource(as_column(y, "y"), None if weights is None else as_column(weights, "weights"))
+    coding, coded = code(X, source, intercept=intercept, categorical=categorical)
+    return coding, replace(source, X=coded)
 
 
 def fit_rows(

@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minrisk._data.columns import Column, read
+from minrisk._data.columns import Column, is_lazy, read
 from minrisk._data.memory import MemorySource, require_length
 from minrisk._data.rows import Rows
 from minrisk._data.screen import Screen
-from minrisk._data.source import Block, frozen
+from minrisk._data.source import Block, Source, frozen
 from minrisk._errors import InputError, RowError
-from minrisk._models.question import Question
+from minrisk._models.question import Question, ask
 from minrisk._models.target import Labels
 from minrisk._solvers.average import average, summed
 from minrisk._solvers.piecewise.curve import totals_at
 from minrisk._solvers.summation import TIE, larger
 from minrisk._types import Data, Floats, NanPolicy
-from minrisk.losses import Loss
+from minrisk.losses import Loss, as_loss
 from minrisk.losses._parse import LossLike
 
 _FEW_POINTS = 4
@@ -68,17 +68,23 @@ def mean_loss(
     >>> mean_loss([72, 90, 61], [70, 95, 63], "absolute")
     3.0
     """
-    question = _question(y, loss, weights, nan_policy)
-    (chosen,) = question.losses
+    _require_one(loss)
     if np.isscalar(predictions):
         raise InputError(
             f"predictions must be one for each row; for a constant, use risk(y, at={predictions!r:.50})"
         )
-    truth, h = question.target(chosen).pair(predictions, "predictions", chosen, by_row=True)
-    require_length("predictions", len(h), len(truth))
-    if chosen.prediction_domain is not None:
-        _require_allowed(chosen, read(h), "predictions")
-    source = MemorySource(truth, question.weights, _OneColumn(h))
+    columns = {"y": y, "weights": weights, "predictions": predictions}
+    if is_lazy(columns):
+        from minrisk._models import lazy
+
+        columns = lazy.open_arguments(y, loss, weights=weights, predictions=predictions)
+    if is_lazy(columns):
+        chosen = as_loss(loss)
+        source: Source = lazy.source_of(columns, functools.partial(_paired, chosen))
+    else:
+        question = Question.of(columns["y"], loss, columns["weights"], nan_policy)
+        (chosen,) = question.losses
+        source = _paired(chosen, columns, question)
     rows = Rows(source, Screen(nan_policy, chosen.domain, names=("predictions",)))
     return float(_risks(rows, chosen, functools.partial(_row_losses, chosen), 1)[0])
 
@@ -95,7 +101,8 @@ class Guesses:
 
     @classmethod
     def of(cls, y: Data, loss: LossLike, at: Data, weights: Data, nan_policy: NanPolicy) -> "Guesses":
-        question = _question(y, loss, weights, nan_policy)
+        _require_one(loss)
+        question = ask(y, loss, weights, nan_policy)
         (chosen,) = question.losses
         target = question.target(chosen)
         guesses = np.asanyarray(at, dtype=object if isinstance(at, list | tuple) else None)
@@ -110,8 +117,8 @@ class Guesses:
         )
 
     def risk(self) -> Any:
-        count = len(self.points)
-        if self.loss.pieces and count > _FEW_POINTS and count * self.rows.source.size > _FEW_LOSSES:
+        count, source = len(self.points), self.rows.source
+        if self.loss.pieces and count > _FEW_POINTS and (source.streams or count * source.size > _FEW_LOSSES):
             return self._shaped(average(self.rows, functools.partial(_curve, self.loss, self.points, False)))
         return self._shaped(
             _risks(self.rows, self.loss, functools.partial(_losses, self.loss, self.points), count)
@@ -138,10 +145,19 @@ class Guesses:
         return values.reshape(self.shape) if self.shape else float(values[0])
 
 
-def _question(y: Data, loss: LossLike, weights: Data, nan_policy: NanPolicy) -> Question:
+def _require_one(loss: LossLike) -> None:
     if isinstance(loss, list | tuple):
         raise InputError("this takes one loss, not a list; call it once for each")
-    return Question.of(y, loss, weights, nan_policy)
+
+
+def _paired(loss: Loss, columns: dict[str, Data], question: Question | None = None) -> MemorySource:
+    """Rows in memory, with the predictions as their X."""
+    question = question or Question.of(columns["y"], loss, columns.get("weights"), "omit")
+    truth, h = question.target(loss).pair(columns["predictions"], "predictions", loss, by_row=True)
+    require_length("predictions", len(h), len(truth))
+    if loss.prediction_domain is not None:
+        _require_allowed(loss, read(h), "predictions")
+    return MemorySource(truth, question.weights, _OneColumn(h))
 
 
 def _require_allowed(loss: Loss, h: Floats, name: str) -> None:

@@ -61,18 +61,21 @@ class Labels:
 
     def solve(self, solve: Solve, loss: Loss, weights: Column | None, groups: Grouping | None) -> Answers:
         solutions = solve(self.column)
-        ends = self.coded.labels[solutions.ends.astype(np.intp)]
+        labels = self.coded.labels if len(self.coded.labels) else np.array([None])  # Groups may be all empty.
+        ends = labels[solutions.ends.astype(np.intp)]
         return Answers(solutions, ends, ends[solutions.first[:-1], 0])
 
     def pair(self, predictions: Data, name: str, loss: Loss, *, by_row: bool) -> tuple[Column, Column]:
-        guessed = factorize(predictions, name)
+        return self.column, self.codes_of(factorize(predictions, name))
+
+    def codes_of(self, guessed: Categories) -> Floats:
+        """Other labels as the codes that they have here: -1 if they have none, and NaN if missing."""
         known, new = (
             python_keys([Categories(np.arange(len(c.labels)), c.labels)]) for c in (self.coded, guessed)
         )
         codes = {canonical(label): code for code, label in enumerate(known)}
-        return self.column, np.array([*(codes.get(canonical(label), -1) for label in new), np.nan])[
-            guessed.codes
-        ]
+        recoded: Floats = np.array([*(codes.get(canonical(label), -1) for label in new), np.nan])
+        return recoded[guessed.codes]
 
 
 @dataclass(frozen=True)
@@ -83,13 +86,22 @@ class Moments:
 
     @cached_property
     def column(self) -> Floats:
-        return self.times.clock.seconds(self.times.ticks, self._middle()[0])
+        return self.seconds(self._middle()[0])
+
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        """The first and last ticks, out of order if there are none."""
+        ticks = self.times.ticks
+        return int(ticks.min(where=ticks != MISSING, initial=~MISSING)), int(ticks.max(initial=MISSING))
+
+    def seconds(self, origin: Ticks | int) -> Floats:
+        return self.times.clock.seconds(self.times.ticks, origin)
 
     def solve(self, solve: Solve, loss: Loss, weights: Column | None, groups: Grouping | None) -> Answers:
-        ticks, clock = self.times
+        clock = self.times.clock
         require_loss_of_error(loss)
         middle, reach = self._middle()
-        solutions = solve(clock.seconds(ticks, middle))
+        solutions = solve(self.seconds(middle))
         ends, first = clock.ticks(solutions.ends, middle), solutions.first[:-1]
         if reach < _EXACT_TICKS:
             values = clock.ticks(solutions.values(), middle)
@@ -97,7 +109,7 @@ class Moments:
 
         def solve_near(guesses: Ticks) -> tuple[Solutions, Ticks]:
             origins = np.where(guesses == MISSING, middle, guesses)
-            near = solve(clock.seconds(ticks, origins if groups is None else origins[groups.places]))
+            near = solve(self.seconds(origins if groups is None else origins[groups.places]))
             return near, clock.ticks(near.ends, np.repeat(origins, np.diff(near.first))[:, None])
 
         solutions, ends = solve_near(ends[first, 0])
@@ -125,13 +137,17 @@ class Moments:
         return clock.seconds(truth, origin), clock.seconds(guessed, origin)
 
     def _middle(self) -> tuple[int, int]:
-        ticks = self.times.ticks
-        high = int(ticks.max(initial=MISSING))
-        low = int(ticks.min(where=ticks != MISSING, initial=high))
+        low, high = self.span
         return (low + high) // 2, (high - low) // 2
 
     def _newton_step(self, loss: Loss, at: Ticks, weights: Column | None, groups: Grouping | None) -> Ticks:
         """A mean feels the rounding of even the farthest rows, so its last step is in extended precision."""
+        moment, total = self.pulls(loss, at, weights, groups)
+        steps: Ticks = np.rint(moment / np.where(total > 0, total, 1)).astype(np.int64)
+        return steps
+
+    def pulls(self, loss: Loss, at: Ticks, weights: Column | None, groups: Grouping | None) -> NDArray[Any]:
+        """For each group, how hard its rows pull away from `at`, and how stiff they are."""
         assert loss.pieces is not None
         ticks, clock = self.times
         owner = np.zeros(len(ticks), dtype=np.intp) if groups is None else groups.places
@@ -144,11 +160,10 @@ class Moments:
             * (ticks != MISSING)
             * (1 if weights is None else np.nan_to_num(read(weights)))
         )
-        moment, total = np.zeros((2, len(at)), dtype=np.longdouble)
-        np.add.at(moment, owner, pulls * (errors - table[pieces, 1]))
-        np.add.at(total, owner, pulls)
-        steps: Ticks = np.rint(moment / np.where(total > 0, total, 1)).astype(np.int64)
-        return steps
+        sums = np.zeros((2, len(at)), dtype=np.longdouble)
+        np.add.at(sums[0], owner, pulls * (errors - table[pieces, 1]))
+        np.add.at(sums[1], owner, pulls)
+        return sums
 
 
 Target = Numbers | Labels | Moments

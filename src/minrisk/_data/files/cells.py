@@ -73,8 +73,17 @@ def join_categories(parts: Sequence[Categories]) -> Categories:
 
 def join_values(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """Arrays, end to end, with their masks."""
-    mask = np.concatenate([np.ma.getmaskarray(part) for part in parts])
-    return np.ma.MaskedArray(np.concatenate([np.ma.getdata(part) for part in parts]), mask)
+    values = np.concatenate([np.ma.getdata(part) for part in parts])
+    if not any(map(np.ma.is_masked, parts)):
+        return values
+    return np.ma.MaskedArray(values, np.concatenate([np.ma.getmaskarray(part) for part in parts]))
+
+
+def filled_in(values: NDArray[Any]) -> NDArray[Any]:
+    """Stored values as float64 with NaN, or as times with NaT, where they were masked."""
+    typed: Any = values if values.dtype.kind in "mM" else values.astype(np.float64, copy=False)
+    filled: NDArray[Any] = typed if type(typed) is np.ndarray else typed.filled(np.array(None, typed.dtype))
+    return filled
 
 
 def join_cells(batches: Sequence[Cells]) -> Cells:
@@ -82,8 +91,13 @@ def join_cells(batches: Sequence[Cells]) -> Cells:
     if len(batches) == 1:
         return batches[0]
     values = [batch.values for batch in batches if batch.values is not None]
-    text = [batch.text for batch in batches if batch.text is not None]
-    return Cells(join_values(values) if values else None, join_categories(text) if text else None)
+    if all(batch.text is None for batch in batches):
+        return Cells(join_values(values))
+    text = [
+        Categories(np.full(len(batch), -1, np.int32), _objects(())) if batch.text is None else batch.text
+        for batch in batches
+    ]
+    return Cells(join_values(values) if values else None, join_categories(text))
 
 
 def _objects(items: Iterable[str]) -> NDArray[np.object_]:

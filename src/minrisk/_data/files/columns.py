@@ -18,7 +18,7 @@ Column: TypeAlias = NDArray[Any] | Categories
 # A measure is numbers, dates or durations. So is a feature or a label, unless most of its cells are words.
 Role: TypeAlias = Literal["measure", "key", "feature", "label"]
 
-_ADVICE = {"feature": " If the column holds categories, name it with --categorical."}
+ADVICE = {"feature": " If the column holds categories, name it with --categorical."}
 _KINDS = {"f": "numbers", "M": "dates", "m": "durations"}
 
 
@@ -35,11 +35,15 @@ def read_columns(
                 for table, part in zip(tables, parts, strict=True)
             ]
             columns.append(keys := read_keys(cells, options))
-            if pair := lookalikes(keys):
-                tables[0].notes.append(f"Column {name!r} has both {pair}, which were kept apart.")
+            note_lookalikes(tables[0], name, keys)
         else:
-            columns.append(_join_measures(name, tables, parts))
+            columns.append(join_measures(name, tables, parts))
     return columns, [len(parts[0]) for parts in by_table]
+
+
+def note_lookalikes(table: Table, name: str, keys: Categories) -> None:
+    if pair := lookalikes(keys):
+        table.notes.append(f"Column {name!r} has both {pair}, which were kept apart.")
 
 
 def _read_table(
@@ -48,7 +52,7 @@ def _read_table(
     """Measures, and the cells of the columns that are keys."""
     indexes = [table.find(name) for name, _ in wanted]
     readers = [
-        None if role == "key" else MeasureReader(table, index, options, _ADVICE.get(role, ""))
+        None if role == "key" else MeasureReader(table, index, options, ADVICE.get(role, ""))
         for index, (_, role) in zip(indexes, wanted, strict=True)
     ]
     requests = [r.request if r else Request(index) for r, index in zip(readers, indexes, strict=True)]
@@ -56,7 +60,7 @@ def _read_table(
     for cells, reader, (_, role) in zip(table.cells(requests), readers, wanted, strict=True):
         if reader is None:
             parts.append(cells)
-        elif role != "measure" and reader.is_text(cells):
+        elif role != "measure" and reader.lead_of_words(cells) > 0:
             # Labels that were converted as numbers have lost their spelling.
             lost = cells.values is not None and np.ma.count(cells.values) > 0
             parts += table.cells([Request(reader.request.column)]) if lost else [Cells(text=cells.text)]
@@ -65,7 +69,7 @@ def _read_table(
     return parts
 
 
-def _join_measures(name: str, tables: Sequence[Table], parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+def join_measures(name: str, tables: Sequence[Table], parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     if len(parts) == 1:
         return parts[0]
     used = [(table, part) for table, part in zip(tables, parts, strict=True) if not np.isnan(part).all()]

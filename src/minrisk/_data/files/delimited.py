@@ -1,19 +1,22 @@
-"""CSV and its relatives. DuckDB reads large regular files; the row-by-row reader takes any other."""
+"""CSV and its relatives. Arrow or DuckDB reads large regular files; the row reader takes any other."""
 
 import os
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice, starmap
 
 from minrisk._data.files import sql
-from minrisk._data.files.cells import Cells, tidy
+from minrisk._data.files.cells import MISSING_WORDS, Cells, tidy
 from minrisk._data.files.grid import GridTable, tidy_row
 from minrisk._data.files.layout import Row
 from minrisk._data.files.local import LocalFile
+from minrisk._data.files.numerals import read_numeral
 from minrisk._data.files.options import ReadOptions
+from minrisk._data.files.plain import IrregularError, PlainReader
 from minrisk._data.files.separators import LONGEST_CELL, split_rows
-from minrisk._data.files.table import Request
+from minrisk._data.files.table import Collector, Request
 from minrisk._errors import InputError
 
 LARGE_BYTES = 1 << 20  # A smaller file is read sooner than DuckDB is imported.
@@ -46,10 +49,20 @@ class DelimitedTable(GridTable):
     def sample(self, column: int) -> list[str]:
         return super().sample(column) + [row[column] for row in self._tail if len(row) == len(self.names)]
 
-    def batches(self, requests: Sequence[Request]) -> Iterator[list[Cells]]:
-        regular = self._separator != " " and self.head and self.ends_in_data(self._tail)
-        cells = self._read_at_once(requests) if regular else None
-        return iter([cells]) if cells else super().batches(requests)
+    def estimated_rows(self) -> int:
+        return min(self._file.estimated_count(b"\n", b"\r"), self._last_row or sys.maxsize)
+
+    def read(self, requests: Sequence[Request], collector: Callable[[], Collector]) -> list[Collector]:
+        """A quick reader gives up at any irregular row. The last one then mends it, or says where it is."""
+        if self._separator != " " and self.head and self.ends_in_data(self._tail):
+            for batches in (
+                self._plain(requests),
+                self._queried(requests, True),
+                self._queried(requests, False),
+            ):
+                with suppress(IrregularError, sql.EngineError):
+                    return self._collect(batches, len(requests), collector)
+        return super().read(requests, collector)
 
     @cached_property
     def _tail(self) -> list[list[str]]:
@@ -62,8 +75,27 @@ class DelimitedTable(GridTable):
                 rows = list(map(tidy_row, split_rows(lines, self._separator, "")))
         return rows
 
-    def _read_at_once(self, requests: Sequence[Request]) -> list[Cells] | None:
-        """None if DuckDB finds any row irregular. The row-by-row reader then mends it or says where it is."""
+    def _plain(self, requests: Sequence[Request]) -> Iterator[list[Cells]]:
+        forms = {form for _, form in requests}
+        if len(set(requests)) > len(dict(requests)) or "iso" in forms or forms >= {".", ","}:
+            raise IrregularError
+        above: list[str] = []
+        lines = (above.append(line) or line for line in read_lines(self._file))  # type: ignore[func-returns-value]
+        list(islice(split_rows(lines, self._separator, self.source), self.layout.first_row - 1))
+        plain = {at: None if self._shows_only_words(at) else form for at, form in requests}
+        reader = PlainReader(
+            self._file.path, len("".join(above).encode()), self._separator, len(self.names), plain
+        )
+        for batch in reader.batches():
+            yield [batch[column] for column, _ in requests]
+
+    def _shows_only_words(self, column: int) -> bool:
+        """Then it is read as text, for the caller to judge."""
+        filled = set(self.sample(column)) - MISSING_WORDS - {""}
+        return bool(filled) and not any(map(read_numeral, filled))
+
+    def _queried(self, requests: Sequence[Request], clean: bool) -> Iterator[list[Cells]]:
+        """`clean` touches few cells, and fails at any that is odd or any row that may be blank."""
         first = next(filter(any, islice(self._rows(), self.layout.first_row - 1, None)))
         cells = [f"c{column}" for column in range(len(self.names))]
         types = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)
@@ -76,17 +108,19 @@ class DelimitedTable(GridTable):
         columns = [sql.text_cells(cells[column], form) for column, form in requests]
         wanted = requests[0].column
         fullest = max(range(len(cells)), key=lambda c: (c != wanted, sum(map(bool, self.sample(c)))))
-        # The first attempt touches few cells, and fails at any that is odd or any row that may be blank.
         hopeful = (
             f"CASE WHEN {cells[wanted]} >= '!' THEN true WHEN trim({cells[fullest]}) <> '' THEN true"
             " ELSE error('') END"
         )
         not_blank = " OR ".join([f"trim({cell}) <> ''" for cell in cells] + ["c0 = ''"] * (len(cells) == 1))
-        for condition, chosen in (hopeful, list(starmap(sql.without_text, columns))), (not_blank, columns):
-            with suppress(sql.EngineError), sql.connection(self.source) as database:
-                # The two readers must start at the same row, and agree on its cells.
-                start = database.sql(f"FROM {rows} WHERE {condition} LIMIT 1").fetchall()
-                if [[tidy(cell or "") for cell in row] for row in start] == [tidy_row(first[: len(cells)])]:
-                    found = sql.fetch(database, f"{rows} WHERE {condition}", chosen)
-                    return None if any(map(_kept_quotes, found)) else found
-        return None
+        condition = hopeful if clean else not_blank
+        chosen = list(starmap(sql.without_text, columns)) if clean else columns
+        with sql.connection(self.source) as database:
+            # The two readers must start at the same row, and agree on its cells.
+            start = database.sql(f"FROM {rows} WHERE {condition} LIMIT 1").fetchall()
+            if [[tidy(cell or "") for cell in row] for row in start] != [tidy_row(first[: len(cells)])]:
+                raise IrregularError
+            for batch in sql.fetch(database, f"{rows} WHERE {condition}", chosen):
+                if any(map(_kept_quotes, batch)):
+                    raise IrregularError
+                yield batch

@@ -79,7 +79,7 @@ class Extension:
             columns = (categories_of(column[1:]) for column in zip(*self._rows(), strict=True))
             return write_table(path, dict(zip(distinct_names(table.names), columns, strict=True)) | {**added})
         # DuckDB copies each column in its own type. It has none for Arrow's durations, which go as text.
-        durations = [column for column, dtype in table._dtypes.items() if dtype.startswith("timedelta")]
+        durations = [column for column, (_, dtype) in table.stored.items() if dtype.kind == "m"]
         with sql.connection(f"cannot write {path}") as database, replacing(path) as draft:
             names = database.sql(f"FROM {table._rows}").columns
             texts = {names[column]: _as_text(table.cells([Request(column)])[0]) for column in durations}

@@ -22,7 +22,7 @@ def read_keys(parts: Sequence[Cells], options: ReadOptions) -> Categories:
     """One column from its cells in each file, with its labels in order."""
     stored = [part.values for part in parts if part.values is not None]
     if len(stored) == len(parts) and len({values.dtype for values in stored}) == 1 and not options.missing:
-        return _distinct(join_values(stored))
+        return distinct(join_values(stored))
     text = join_categories(list(map(_as_text, parts)))
     declared = {tidy(word).casefold() for word in options.missing}
     text = relabel(text, [None if t.casefold() in declared else str(t) for t in map(tidy, text.labels)])
@@ -43,7 +43,7 @@ def lookalikes(keys: Categories) -> str:
     return ""
 
 
-def _distinct(values: NDArray[Any]) -> Categories:
+def distinct(values: NDArray[Any]) -> Categories:
     data = np.ma.getdata(values)
     present = ~np.ma.getmaskarray(values) & (data == data)
     codes = np.full(len(data), -1, np.int32)
@@ -55,7 +55,7 @@ def _as_text(cells: Cells) -> Categories:
     if cells.values is None:
         assert cells.text is not None
         return cells.text
-    column = _distinct(cells.values)
+    column = distinct(cells.values)
     return relabel(column, cell_texts(column.labels))
 
 

@@ -3,6 +3,7 @@
 import importlib
 import io
 import math
+import os
 import shutil
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from minrisk._errors import InputError, suggest
 
@@ -23,6 +24,41 @@ _PACKERS = {b"\x1f\x8b": "gzip", b"1AY&SY": "bz2", b"\xfd7zXZ": "lzma", b"\x28\x
 UNPACKED_BYTES, UNPACKED_RATIO = 1 << 30, 200
 # What spreadsheets save, likeliest first. Tables hold too little prose to be ranked by their language.
 _ENCODINGS = ["ascii", "utf_8", "cp1252", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+
+
+class Stamp(NamedTuple):
+    """What shows that a file is still as it was."""
+
+    source: str
+    path: str
+    state: tuple[int, ...]
+
+    @classmethod
+    def of(cls, source: str, path: str) -> "Stamp":
+        status = os.stat(path)
+        return cls(source, os.path.abspath(path), (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+    def check(self) -> None:
+        try:
+            now = self.of(self.source, self.path)
+        except OSError as error:
+            raise InputError(
+                f"{self.source} changed while it was being read, or is out of a worker's reach:"
+                f" {error.strerror}. Keep it at {self.path} until the fit is done."
+            ) from error
+        if now != self:
+            raise InputError(f"{self.source} changed while it was being read. Start again once it is whole.")
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Check before and after. A change is also the real cause of any error in between."""
+        self.check()
+        try:
+            yield
+        except Exception:
+            self.check()
+            raise
+        self.check()
 
 
 class LocalFile:
@@ -37,7 +73,18 @@ class LocalFile:
         elif not self.path.is_file():  # A pipe can be read only once.
             with self.path.open("rb") as pipe:
                 self._copy(pipe)
+        self.stamp = Stamp.of(self.source, str(self.path))  # Of the file as it came, not of later copies.
         self._unpack()
+
+    def estimated_count(self, *marks: bytes) -> int:
+        """About how often the commonest of these marks occurs, from windows all through the file."""
+        size, windows = self.path.stat().st_size, []
+        with self.path.open("rb") as file:
+            for start in range(0, size, max(size // 16, 1 << 16)):
+                file.seek(start)
+                windows.append(file.read(1 << 16))
+        seen = b"".join(windows)
+        return max(map(seen.count, marks)) * size // max(len(seen), 1)
 
     def start(self, size: int) -> bytes:
         with self.path.open("rb") as file:

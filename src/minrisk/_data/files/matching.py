@@ -12,7 +12,7 @@ import numpy as np
 from minrisk._data.categories import Categories
 from minrisk._data.files.cells import MISSING_WORDS, Cells, relabel, tidy
 from minrisk._data.files.keys import _as_text
-from minrisk._data.files.measures import _TRUTHS, MeasureReader
+from minrisk._data.files.measures import TRUTHS, MeasureReader
 from minrisk._data.files.numerals import LARGEST_WHOLE, read_numeral
 from minrisk._data.files.options import ReadOptions
 from minrisk._data.files.table import Request, Table
@@ -71,7 +71,7 @@ class _Keys:
         if cell in self._tidied:
             return self._tidied[cell]
         numeral = read_numeral(cell)
-        number: Any = numeral.value(mark) if numeral else _TRUTHS.get(cell.lower())
+        number: Any = numeral.value(mark) if numeral else TRUTHS.get(cell.lower())
         if number is not None and abs(number) >= LARGEST_WHOLE:
             with suppress(ArithmeticError):
                 number = Decimal(cell)  # A float would confuse neighbouring identifiers.

@@ -1,13 +1,14 @@
 """Turn a column's cells into numbers, dates or durations, by conventions that the whole column settles."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from minrisk._data.categories import Categories
-from minrisk._data.files.cells import MISSING_WORDS, Cells, is_value, quoted, relabel, tidy
+from minrisk._data.files.cells import MISSING_WORDS, Cells, filled_in, is_value, quoted, relabel, tidy
 from minrisk._data.files.numerals import LARGEST_WHOLE, Numeral, read_numeral, shown_marks
 from minrisk._data.files.options import ReadOptions
 from minrisk._data.files.table import Request, Table
@@ -15,7 +16,7 @@ from minrisk._data.files.times import ISO_MOMENT, Time, read_time, time_array
 from minrisk._errors import InputError
 from minrisk._types import Floats
 
-_TRUTHS = {"true": 1.0, "false": 0.0}
+TRUTHS = {"true": 1.0, "false": 0.0}
 _FAMILIES = {"day": "date", "moment": "date", "zoned": "date with a time zone", "duration": "duration"}
 
 
@@ -36,18 +37,18 @@ class MeasureReader:
         moments = 2 * sum(bool(ISO_MOMENT.fullmatch(text)) for text in sample) > len(sample)
         self.request = Request(column, "iso" if moments else self._mark or "whole")
 
-    def is_text(self, cells: Cells) -> bool:
-        """Whether most filled cells are words. A column of numbers with a few typos is not text."""
+    def lead_of_words(self, cells: Cells) -> int:
+        """By how many the words outnumber the other filled cells. Numbers with a few typos are not text."""
+        converted = 0 if cells.values is None else int(np.ma.count(cells.values))
         if cells.text is None or not len(cells.text.labels):
-            return False
+            return -converted
         text = self._without_missing(cells.text)
         words = np.array([not is_value(label) for label in text.labels] + [False])[text.codes]
-        converted = 0 if cells.values is None else np.ma.count(cells.values)
-        return bool(2 * np.count_nonzero(words) > converted + np.count_nonzero(text.codes >= 0))
+        return int(2 * np.count_nonzero(words) - np.count_nonzero(text.codes >= 0)) - converted
 
     def read(self, cells: Cells) -> NDArray[Any]:
         """float64 with NaN where a cell is missing, or datetime64 or timedelta64 with NaT."""
-        values = None if cells.values is None else self._stored(cells.values)
+        values = None if cells.values is None else filled_in(cells.values)
         if cells.text is not None:
             self._text = text = self._without_missing(cells.text)
             if values is None or np.isnan(values).all():
@@ -56,7 +57,7 @@ class MeasureReader:
             elif len(text.labels):
                 numerals = list(map(read_numeral, text.labels))
                 few = np.count_nonzero(~np.isnan(values)) < np.count_nonzero(text.codes >= 0)
-                if values.dtype.kind == "M" or (few and None in numerals):  # Dates are judged all together.
+                if self._is_mixed(values, bool(few), numerals):
                     return self.read(self._table.cells([Request(self._column)])[0])
                 parsed = self._numbers(self._all(numerals, "a number"), bare=bool(np.any(np.abs(values) > 0)))
                 values = np.where(text.codes < 0, values, parsed[text.codes])
@@ -75,17 +76,16 @@ class MeasureReader:
             text, [None if t in MISSING_WORDS or t.casefold() in self._declared else t for t in labels]
         )
 
-    def _stored(self, values: NDArray[Any]) -> NDArray[Any]:
-        stored: Any = values if values.dtype.kind in "mM" else values.astype(np.float64, copy=False)
-        filled: NDArray[Any] = np.ma.filled(stored, np.full(1, None, stored.dtype)[0])
-        return filled
+    def _is_mixed(self, values: NDArray[Any], few: bool, numerals: list[Numeral | None]) -> bool:
+        """Whether converted cells must be judged as text along with the rest, as dates always are."""
+        return values.dtype.kind == "M" or (few and None in numerals)
 
     def _parse(self, labels: list[str]) -> NDArray[Any]:
         numerals = list(map(read_numeral, labels))
         if None in numerals:
-            if all(label.lower() in _TRUTHS for label in labels):
+            if all(label.lower() in TRUTHS for label in labels):
                 self._table.notes.append(f"Read true as 1 and false as 0 in {self._name}.")
-                return np.array([_TRUTHS[label.lower()] for label in labels])
+                return np.array([TRUTHS[label.lower()] for label in labels])
             times = [None if n else read_time(label) for n, label in zip(numerals, labels, strict=True)]
             if len(times) - times.count(None) > len(numerals) - numerals.count(None):
                 return self._times(self._all(times, "a date or a duration"))
@@ -112,6 +112,7 @@ class MeasureReader:
                 f"but {reason} that the decimal mark is {mark!r}. Write every number in the same way.",
             )
         self._check_units(numerals, bare)
+        self._mark = mark  # For any later batches.
         return np.array(values, np.float64)
 
     def _usual_mark(self, doubtful: str) -> str | None:
@@ -164,6 +165,8 @@ class MeasureReader:
             if len({readings[name] for name in possible}) > 1:
                 choices = " or ".join(f"{option} {name}" for name in possible)
                 self._refuse(code, f"which can be read in more than one way. Add {choices}.")
+        if open_:  # For any later batches.
+            self._options = replace(self._options, **{field: possible[0]})  # type: ignore[arg-type]
         return possible[0]
 
     def _all(self, parsed: list[Any], kind: str) -> list[Any]:

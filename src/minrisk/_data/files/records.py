@@ -1,15 +1,19 @@
 """Formats that name their own columns: Parquet and JSON Lines."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
-from minrisk._data.files import sql
-from minrisk._data.files.arrow_schema import duration_units
+import numpy as np
+
+from minrisk._data.files import parquet, sql
+from minrisk._data.files.arrow import dtype_of, values_of
 from minrisk._data.files.cells import Cells, tidy
 from minrisk._data.files.grid import SAMPLE_ROWS
-from minrisk._data.files.local import LocalFile
-from minrisk._data.files.table import Request, Table
+from minrisk._data.files.local import LocalFile, Stamp
+from minrisk._data.files.table import Collector, Request, Table
+from minrisk._data.files.writing import cell_texts
 from minrisk._errors import InputError
 
 # The types that NumPy has too. Others come as text.
@@ -22,12 +26,10 @@ class _QueriedTable(Table):
     _rows: str
     _failure: str
     _cells: list[tuple[str, str]]
-    _dtypes: dict[int, str]  # Where the type that DuckDB hands over is not the one meant.
 
     def batches(self, requests: Sequence[Request]) -> Iterator[list[Cells]]:
         with sql.connection(self._failure) as database:
-            batch = sql.fetch(database, self._rows, [self._expressions(*request) for request in requests])
-        yield [self._finish(cells, column) for cells, (column, _) in zip(batch, requests, strict=True)]
+            yield from sql.fetch(database, self._rows, [self._expressions(*request) for request in requests])
 
     def sample(self, column: int) -> list[str]:
         return [tidy(row[column] or "") for row in self._head]
@@ -44,33 +46,60 @@ class _QueriedTable(Table):
             return cell, None
         return sql.text_cells(f"{cell}::VARCHAR", "." if kind == "decimal" and form else form)
 
-    def _finish(self, cells: Cells, column: int) -> Cells:
-        if cells.values is not None and column in self._dtypes:
-            return Cells(cells.values.astype(self._dtypes[column]))
-        return cells
-
 
 class ParquetTable(_QueriedTable):
+    """Arrow decodes the columns in `stored`, whose types NumPy has too. DuckDB turns the others into text."""
+
     def __init__(self, file: LocalFile) -> None:
-        self._file = file
+        self._file, self.unpacked = file, Stamp.of(file.source, str(file.path))
         self._failure = f"{file.source} cannot be read as Parquet"
         self._rows = f"read_parquet({sql.file_literal(file.path)}, hive_partitioning = false)"
+        with parquet.opened(self.unpacked) as reader:
+            schema, self._size = reader.schema_arrow, reader.metadata.num_rows
+        super().__init__(file.source, list(map(tidy, schema.names)))
+        self.stored: dict[int, tuple[str, np.dtype[Any]]] = {
+            column: (field.name, dtype)
+            for column, field in enumerate(schema)
+            if (dtype := dtype_of(field.type)) is not None and schema.get_field_index(field.name) == column
+        }
+
+    def estimated_rows(self) -> int:
+        return int(self._size)
+
+    def read(self, requests: Sequence[Request], collector: Callable[[], Collector]) -> list[Collector]:
+        return [
+            self._collect(self._decoded(request.column), 1, collector)[0]
+            if request.column in self.stored
+            else super(ParquetTable, self).read([request], collector)[0]
+            for request in requests
+        ]
+
+    def sample(self, column: int) -> list[str]:
+        if column not in self.stored:
+            return super().sample(column)
+        values = next(self._decoded(column, SAMPLE_ROWS))[0].values
+        assert values is not None
+        return cell_texts(values)
+
+    def _decoded(self, column: int, rows: int = 1 << 18) -> Iterator[list[Cells]]:
+        name, dtype = self.stored[column]
+        if not self._size:
+            yield [Cells(np.empty(0, dtype))]
+            return
+        with parquet.opened(self.unpacked) as reader:
+            for batch in reader.iter_batches(rows, columns=[name], use_threads=False):
+                yield [Cells(values_of(batch[name]))]
+
+    @cached_property
+    def _cells(self) -> list[tuple[str, str]]:  # type: ignore[override]
         with sql.connection(self._failure) as database:
             relation = database.sql(f"FROM {self._rows}")
-            names, kinds = relation.columns, [kind.id for kind in relation.types]
-            metadata = f"parquet_kv_metadata({sql.file_literal(file.path)})"
-            schema = database.sql(f"SELECT value FROM {metadata} WHERE key = 'ARROW:schema'").fetchall()
-        super().__init__(file.source, list(map(tidy, names)))
-        self._dtypes = {column: "datetime64[D]" for column, kind in enumerate(kinds) if kind == "date"}
-        for column, unit in duration_units(schema[0][0] if schema else b"").items():
-            if kinds[column : column + 1] == ["bigint"]:
-                self._dtypes[column] = f"timedelta64[{unit}]"
-        self._cells = [
-            (f"make_timestamp(epoch_us({cell}))", "timestamp")
-            if kind == "timestamp with time zone"
-            else (cell, kind)
-            for cell, kind in zip(map(sql.identifier, names), kinds, strict=True)
-        ]
+            return [
+                (f"make_timestamp(epoch_us({cell}))", "timestamp")
+                if kind.id == "timestamp with time zone"
+                else (cell, kind.id)
+                for cell, kind in zip(map(sql.identifier, relation.columns), relation.types, strict=True)
+            ]
 
 
 class JsonTable(_QueriedTable):
@@ -92,7 +121,9 @@ class JsonTable(_QueriedTable):
         super().__init__(file.source, list(map(tidy, keys)))
         self._paths = [sql.literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys]
         self._cells = [(f"json_extract_string(json, {path})", "varchar") for path in self._paths]
-        self._dtypes = {}
+
+    def estimated_rows(self) -> int:
+        return self._file.estimated_count(b"{")
 
     def _expressions(self, column: int, form: str | None) -> sql.Expressions:
         values, text = super()._expressions(column, form)

@@ -3,12 +3,11 @@
 import glob
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-
-from minrisk._data.categories import Categories
+from minrisk._data.files.arrow import text_of, values_of
 from minrisk._data.files.cells import MISSING_WORDS, Cells
 from minrisk._data.files.times import ISO_MOMENT
 from minrisk._errors import InputError
@@ -19,6 +18,8 @@ if TYPE_CHECKING:
 
 # SQL for the `values` and the `text` of a column's `Cells`.
 Expressions: TypeAlias = tuple[str | None, str | None]
+
+BATCH_CELLS = 1 << 21
 
 
 class EngineError(InputError):
@@ -33,7 +34,7 @@ def connection(failure: str) -> Iterator["DuckDBPyConnection"]:
     offline: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     try:
         with duckdb.connect(config=offline | {"temp_directory": "", "threads": thread_count()}) as database:
-            database.execute("SET enable_progress_bar = false")
+            database.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
             yield database
     except (duckdb.Error, UnicodeError) as error:
         raise EngineError(f"{failure}: {str(error).splitlines()[0].split('Error: ', 1)[-1]}") from error
@@ -77,8 +78,11 @@ def without_text(values: str | None, text: str | None) -> Expressions:
     return f"coalesce({values}, CASE WHEN {missing} THEN NULL ELSE error('') END)", None
 
 
-def fetch(database: "DuckDBPyConnection", rows: str, columns: Sequence[Expressions]) -> list[Cells]:
-    """The cells of these columns. A cell's text is kept only where it has no value."""
+def fetch(database: "DuckDBPyConnection", rows: str, columns: Sequence[Expressions]) -> Iterator[list[Cells]]:
+    """The cells of these columns, in one batch or more. A cell's text is kept only where it has no value."""
+    import duckdb
+    import pyarrow
+
     raw, kept = [], []
     for index, (values, text) in enumerate(columns):
         if values:
@@ -90,27 +94,21 @@ def fetch(database: "DuckDBPyConnection", rows: str, columns: Sequence[Expressio
                 f"CASE WHEN v{index} IS NULL THEN t{index} END AS t{index}" if values else f"t{index}"
             )
     query = f"SELECT {', '.join(kept)} FROM (SELECT {', '.join(raw)} FROM {rows})"
-    if any(text for _, text in columns):  # Text is visited again, to number its labels.
-        database.execute(f"CREATE TABLE cells AS {query}")
-        query = "FROM cells"
-    names = [f"v{index}" for index, (values, _) in enumerate(columns) if values]
-    found: dict[str, Any] = (
-        database.sql(f"SELECT {', '.join(names)} FROM ({query})").fetchnumpy() if names else {}
-    )
-    return [
-        Cells(found.get(f"v{index}"), _categories(database, f"t{index}", needed=not values) if text else None)
-        for index, (values, text) in enumerate(columns)
-    ]
+    reader = database.sql(query).to_arrow_reader(BATCH_CELLS // len(columns) + 1)
+    try:
+        batch = next(reader, None)
+        if batch is None:
+            batch = pyarrow.record_batch(
+                [pyarrow.nulls(0, kind) for kind in reader.schema.types], reader.schema
+            )
+        for each in chain([batch], reader):
+            yield [_cells(each, index, *expressions) for index, expressions in enumerate(columns)]
+    except (OSError, pyarrow.ArrowInvalid) as error:  # As DuckDB's errors come through Arrow.
+        raise duckdb.Error(str(error)) from error
 
 
-def _categories(database: "DuckDBPyConnection", column: str, *, needed: bool) -> Categories | None:
-    """A column of text as codes, which spares making a Python string for every row."""
-    kind = f"{column}_labels"
-    in_order = f"SELECT {column} FROM cells WHERE {column} <> '' GROUP BY {column} ORDER BY min(rowid)"
-    database.execute(f"CREATE TYPE {kind} AS ENUM ({in_order})")
-    labels = np.array(database.sql(f"SELECT enum_range(NULL::{kind})").fetchall()[0][0], object)
-    if not len(labels) and not needed:
-        return None
-    code = f"coalesce(enum_code(nullif({column}, '')::{kind})::INTEGER, -1)"
-    codes: Any = database.sql(f"SELECT {code} AS code FROM cells").fetchnumpy()["code"]
-    return Categories(codes, labels)
+def _cells(batch: Any, index: int, values: str | None, text: str | None) -> Cells:
+    labelled = text_of(batch[f"t{index}"]) if text else None
+    if not values:
+        return Cells(text=labelled)
+    return Cells(values_of(batch[f"v{index}"]), labelled if labelled and len(labelled.labels) else None)

@@ -3,12 +3,16 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from minrisk._data.files.cells import Cells, join_cells, tidy
+from minrisk._data.files.local import Stamp
 from minrisk._data.files.numerals import read_numeral, shown_marks
+from minrisk._data.progress import progress
+from minrisk._display import printable
 from minrisk._errors import InputError, suggest
 
 
@@ -20,6 +24,13 @@ class Request(NamedTuple):
 
     column: int
     form: str | None = None
+
+
+class _Collects(Protocol):
+    def append(self, cells: Cells, /) -> None: ...
+
+
+Collector = TypeVar("Collector", bound=_Collects)
 
 
 def name_key(name: str) -> str:
@@ -35,6 +46,7 @@ class Table(ABC):
     # Said after a message about the names, as they may have been taken from the wrong row.
     header_advice = ""
     has_header = True
+    stamp: Stamp  # Of its file. Typed values have none.
 
     def __init__(self, source: str, names: Sequence[str]) -> None:
         self.source = source
@@ -49,9 +61,29 @@ class Table(ABC):
     def sample(self, column: int) -> Sequence[str]:
         """The tidy text of some of a column's cells."""
 
+    def estimated_rows(self) -> int:
+        """About how many rows there are; 0 if they are in memory already."""
+        return 0
+
     def cells(self, requests: Sequence[Request]) -> list[Cells]:
         """The requested columns, whole."""
-        return [join_cells(batches) for batches in zip(*self.batches(requests), strict=True)]
+        return [join_cells(batches) for batches in self.read(requests, list[Cells])]
+
+    def read(self, requests: Sequence[Request], collector: Callable[[], Collector]) -> list[Collector]:
+        """For each request, a new collector that has been given that column's batches."""
+        return self._collect(self.batches(requests), len(requests), collector)
+
+    def _collect(
+        self, batches: Iterator[list[Cells]], count: int, collector: Callable[[], Collector]
+    ) -> list[Collector]:
+        collectors = [collector() for _ in range(count)]
+        guard = self.stamp.unchanged() if hasattr(self, "stamp") else nullcontext()
+        with guard, progress(f"reading {printable(self.source)}") as task:
+            for batch in batches:
+                task.rows += len(batch[0])
+                for each, cells in zip(collectors, batch, strict=True):
+                    each.append(cells)
+        return collectors
 
     def row_number(self, position: int) -> int:
         """The number that a spreadsheet shows beside the row of data at this position."""
