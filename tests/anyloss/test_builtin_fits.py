@@ -237,7 +237,7 @@ def streamed(y, weights=None):
     return Rows(Streamed(rows.source), rows.screen)
 
 
-@pytest.mark.parametrize("loss", [*STREAMING, "(y-h)^2 / y"])
+@pytest.mark.parametrize("loss", [*STREAMING, "(y-h)^2 / y", "sqrt(1 + (y-h)^2)"])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_streamed_rows_give_the_same_answer(loss, weighted):
     rng = np.random.default_rng(5)
@@ -248,7 +248,7 @@ def test_streamed_rows_give_the_same_answer(loss, weighted):
     assert solution.risk == pytest.approx(fit.risk, rel=1e-13)
 
 
-@pytest.mark.parametrize("loss", [*GATHERING, "(y-h)^4"])
+@pytest.mark.parametrize("loss", [*GATHERING, "log(1 + (y-h)^2)"])
 def test_solvers_that_gather_refuse_streamed_rows(loss):
     with pytest.raises(mr.InputError, match="every row in memory"):
         solve_constant(streamed([1, 2, 3]), mr.losses.as_loss(loss))

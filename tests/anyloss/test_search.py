@@ -61,7 +61,8 @@ def test_shared_cases(shared):
 def test_known_minimisers(text, expected, form):
     fit = mr.fit_constant(Y, form(text))
     np.testing.assert_allclose(fit.minimizers, expected, rtol=1e-14 if form is str else 1e-8)
-    assert (fit.guarantee, fit.gap) == ("searched", None)
+    is_proved = form is str and fit.loss.is_bowl
+    assert (fit.guarantee, fit.gap is None) == (("global", False) if is_proved else ("searched", True))
     assert fit.risk == pytest.approx(fit.loss(Y, fit.value).mean(), rel=1e-14)
 
 
@@ -77,6 +78,19 @@ def test_known_minimisers(text, expected, form):
 def test_no_minimum(text, form):
     with pytest.raises(mr.NoMinimumError):
         mr.fit_constant(Y, form(text))
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        *(lambda y, h: (y - h) ** 2 - h**2, lambda y, h: (y + h) ** 2 - h**2),
+        lambda y, h: (y - h) ** 4 - h**4,
+    ],
+)
+@pytest.mark.parametrize("y", [Y, [0.3], [72.5, 90.1, 61.7], [1e-9, 3e-9], [1e9, 3e9]])
+def test_a_function_whose_terms_cancel_far_out_has_no_minimum(loss, y):
+    with pytest.raises(mr.NoMinimumError):
+        mr.fit_constant(y, loss)
 
 
 @pytest.mark.parametrize("text", ["y + h - h", "(y-h)^2 - h^2", "(y-h)^2 if h > 5 else 1000"])
@@ -136,7 +150,7 @@ TWINS = {
     "huber:{c}": "((y-h)^2/2 if abs(y-h) <= {c} else {c}*(abs(y-h) - {c}/2)) + 0*exp(0*h)",
     "insensitive:{c}": "max(abs(y-h) - {c}, 0) + 0*exp(0*h)",
     "power:0.5": "sqrt(abs(y-h))",
-    "power:3": "abs(y-h)^3",
+    "power:3": "abs(y-h)^3 + 0*exp(0*h)",
     "capped:{c}": "min((y-h)^2, {c}^2)",
     "tukey:{c}": "{c}^2/6 * (1 - max(1 - ((y-h)/{c})^2, 0)^3)",
     "zero_one": "0 if y == h else 1",
@@ -169,9 +183,25 @@ def test_a_formula_whose_risk_leaves_float64(unit):
     assert mr.fit_constant(np.multiply(Y, unit), "(y-h)^4").value == pytest.approx(expected, rel=1e-13, abs=0)
 
 
-@BOTH_FORMS
-def test_many_rows(form):
-    y = np.random.default_rng(1).lognormal(size=35_000)
-    assert mr.fit_constant(y, form("(y-h)^4")).value == pytest.approx(
-        mr.fit_constant(y, "power:4").value, rel=1e-8
-    )
+@pytest.mark.parametrize(
+    "name", ["absolute", "insensitive:0.5", "huber:1", "power:4", "welsch:1", "power:0.5"]
+)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_many_rows(name, weighted):
+    rng, loss = np.random.default_rng(1), mr.losses.as_loss(name)
+    y = np.where(rng.random(30_000) < 0.2, 0, rng.lognormal(size=30_000))
+    weights = rng.lognormal(size=len(y)) if weighted else None
+    found, proved = mr.fit_constant(y, [lambda y, h: loss(y, h), loss], weights=weights)
+    np.testing.assert_allclose(found.minimizers, proved.minimizers, rtol=1e-6)
+    assert found.risk == pytest.approx(proved.risk, rel=1e-12)
+
+
+def test_many_rows_are_read_only_a_few_times():
+    y, sizes = np.random.default_rng(2).gamma(2, 12, 500_000), []
+
+    def cauchy(y, h):
+        sizes.append(len(y))
+        return np.log1p((y - h) ** 2)
+
+    mr.fit_constant(y, cauchy)
+    assert sum(sizes) < 50 * len(y)

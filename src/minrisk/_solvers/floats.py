@@ -1,4 +1,4 @@
-"""Searches along the line of floats, for many brackets at once."""
+"""Searches along the line of floats."""
 
 import itertools
 import math
@@ -40,28 +40,31 @@ def boundary(
     return inside, outside
 
 
-def roots(
-    f: Callable[[Floats], Floats], low: Floats, high: Floats, at_low: Floats, at_high: Floats
-) -> Floats:
-    """Where a continuous f rises through 0 in each bracket, by the Illinois method. Noise must be 0."""
-    ends, heights = np.array([low, high]), np.array([at_low, at_high])
-    leverage, last_side = np.abs(heights), np.full(len(low), -1)
+def root(f: Callable[[float], float], low: float, high: float, at_low: float, at_high: float) -> float:
+    """Where a continuous f rises through 0, by Anderson and Björck's secants. Noise must read as 0."""
+    ends, heights, leverage, last_side = [low, high], [at_low, at_high], [-at_low, at_high], -1
     for step in itertools.count(1):
-        middle = halfway(*ends)
-        active = np.flatnonzero((heights[0] < 0) & (heights[1] > 0) & (ends[0] < middle))
-        if not len(active):
+        a, b = ends
+        if not (heights[0] < 0 < heights[1] and math.nextafter(a, b) < b):
             break
-        (a, b), (pull_a, pull_b) = ends[:, active], leverage[:, active]
-        share = pull_a / (pull_a + pull_b)
-        point = np.clip(a * (1 - share) + b * share, np.nextafter(a, b), np.nextafter(b, a))
         if step > 8 and step % 2:  # It is going slowly: make sure of an end.
-            point = middle[active] if step % 4 == 1 else a / 2 + b / 2
+            point = float(halfway(np.array([a]), np.array([b]))[0]) if step % 4 == 1 else a / 2 + b / 2
+        else:
+            share = leverage[0] / (leverage[0] + leverage[1])
+            point = a * (1 - share) + b * share
+        point = min(max(math.nextafter(a, b), point), math.nextafter(b, a))
         height = f(point)
-        side = (height > 0).astype(np.intp)
-        leverage[1 - side, active] /= np.where(side == last_side[active], 2, 1)
-        ends[side, active], heights[side, active], leverage[side, active] = point, height, np.abs(height)
-        last_side[active] = side
-    return np.asarray(np.choose(np.abs(heights).argmin(axis=0), ends))
+        side = int(height > 0)
+        if side == last_side:
+            progress = 1 - height / heights[side]
+            leverage[1 - side] *= progress if progress > 0.1 else 0.5
+        ends[side], heights[side], leverage[side], last_side = point, height, abs(height), side
+    return ends[abs(heights[1]) < abs(heights[0])]
+
+
+def difference_factor(low: float, high: float) -> float:
+    """A factor for values in this range that keeps their differences finite."""
+    return 1.0 if high - low < math.inf else 0.5
 
 
 def tidy(h: float, doubt: float) -> float:

@@ -12,6 +12,7 @@ from minrisk._errors import InputError
 from minrisk._types import Flags, Floats
 from minrisk.losses._algebra import convex_pieces, factor, is_of_error
 from minrisk.losses._base import Domain, Loss
+from minrisk.losses._convexity import is_bowl
 from minrisk.losses._pieces import Pieces
 from minrisk.losses._syntax import parse
 from minrisk.losses._tree import ONE, Node, evaluate, leave
@@ -68,6 +69,11 @@ class Formula(Loss):
     @functools.cached_property
     def pieces(self) -> Pieces | None:
         return convex_pieces(self.tree)
+
+    @functools.cached_property
+    def is_bowl(self) -> bool:
+        """Whether L is proved smooth and strictly convex in h, and to rise at both ends."""
+        return is_bowl(self.tree)
 
     @property
     def convex(self) -> bool:

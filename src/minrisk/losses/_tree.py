@@ -67,6 +67,10 @@ class Node:
     def variables(self) -> frozenset[str]:
         return frozenset({self.op} & {"y", "h"}).union(*(arg.variables for arg in self.args))
 
+    @functools.cached_property
+    def rounded(self) -> np.float64:
+        return np.float64(self.number)
+
     def walk(self) -> Iterator["Node"]:
         yield self
         for arg in self.args:
@@ -79,10 +83,10 @@ class Node:
             return Node("-", self.args)
         if self.op == "/":
             return self.args[1]
-        return self.args[0] if self._step[0] in ("^", "abs", "sqrt", "log", "cosh") else None
+        return self.args[0] if self.step[0] in ("^", "abs", "sqrt", "log", "cosh") else None
 
     @functools.cached_property
-    def _step(self) -> tuple[str, tuple["Node", ...]]:
+    def step(self) -> tuple[str, tuple["Node", ...]]:
         """The operation and arguments with which to compute this node."""
         match self:
             case Node("log", (Node("cosh", inner),)):
@@ -100,9 +104,9 @@ ONE = Node("number", number=Fraction(1))
 def evaluate(node: Node, y: Any, h: Any) -> Any:
     """The node's values, NaN where it is undefined. The caller silences NumPy's warnings."""
     if not node.args:
-        return y if node.op == "y" else h if node.op == "h" else np.float64(node.number)
+        return y if node.op == "y" else h if node.op == "h" else node.rounded
     if node.op != "if":
-        op, args = node._step
+        op, args = node.step
         return _OPERATIONS[op](*(evaluate(arg, y, h) for arg in args))
     test, if_so, if_not = node.args
     left, right = (evaluate(side, y, h) for side in test.args)
@@ -114,10 +118,10 @@ def _chosen(comparison: str, left: Any, right: Any, if_so: Any, if_not: Any) -> 
     return np.where(np.isnan(left) | np.isnan(right), np.nan, chosen)
 
 
-def leave(node: Node, y: Any, h: Any, direction: int) -> tuple[Floats, Floats]:
+def leave(node: Node, y: Any, h: Any, direction: int) -> tuple[Any, Any]:
     """The node's limit as the prediction leaves h upward (1) or downward (-1), and its rate of change."""
     if "h" not in node.variables or node.op == "h":
-        return evaluate(node, y, h), np.asarray(direction if node.op == "h" else 0, dtype=np.float64)
+        return evaluate(node, y, h), np.float64(direction if node.op == "h" else 0)
     if node.op == "if":
         test, *branches = node.args
         (left, left_rate), (right, right_rate) = (leave(side, y, h, direction) for side in test.args)
@@ -125,7 +129,7 @@ def leave(node: Node, y: Any, h: Any, direction: int) -> tuple[Floats, Floats]:
         sides = np.where(level, left_rate, left), np.where(level, right_rate, right)
         if_so, if_not = (leave(branch, y, h, direction) for branch in branches)
         return _chosen(test.op, *sides, if_so[0], if_not[0]), _chosen(test.op, *sides, if_so[1], if_not[1])
-    op, args = node._step
+    op, args = node.step
     values, rates = zip(*(leave(arg, y, h, direction) for arg in args), strict=True)
     value = _OPERATIONS[op](*values)
     return value, _RATES[op](value, *values, *rates)
@@ -142,7 +146,7 @@ def rounding(node: Node, y: Any, h: Any) -> tuple[Any, Any]:
         return _chosen(test.op, sides[0], sides[1], if_so, if_not), _chosen(
             test.op, sides[0], sides[1], so_error, not_error
         )
-    op, args = node._step
+    op, args = node.step
     values, errors = zip(*(rounding(arg, y, h) for arg in args), strict=True)
     value = _OPERATIONS[op](*values)
     error = np.abs(value)
@@ -155,9 +159,10 @@ def rounding(node: Node, y: Any, h: Any) -> tuple[Any, Any]:
 
 
 def _power_rate(value: Floats, a: Floats, b: Floats, da: Floats, db: Floats) -> Any:
-    return np.where(b == 0, 0.0, b * a ** (b - 1) * da) + np.where(
-        db * value == 0, 0.0, value * np.log(a) * db
-    )
+    if not (np.ndim(b) or np.ndim(db) or db):  # The usual case: a constant exponent.
+        return (a if b == 2 else a ** (b - 1)) * (b * da) if b else np.zeros_like(value)
+    through_base = np.where(b == 0, 0.0, b * a ** (b - 1) * da)
+    return through_base + np.where(db * value == 0, 0.0, value * np.log(a) * db)
 
 
 # Each takes the operation's value, its arguments, and their rates of change.

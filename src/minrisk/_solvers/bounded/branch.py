@@ -3,7 +3,7 @@
 import numpy as np
 
 from minrisk._solvers.bounded.windows import CURVATURE, HEIGHT, POINT, SLOPE, Windows
-from minrisk._solvers.floats import RISK_TIE, roots
+from minrisk._solvers.floats import RISK_TIE, root
 from minrisk._types import Flags, Floats
 
 
@@ -32,7 +32,8 @@ def valley_floors(windows: Windows) -> tuple[Floats, float]:
         left, right = np.hstack([left[:, split], middle]), np.hstack([middle, right[:, split]])
 
     left, right = np.concatenate(valleys, axis=2)
-    floors = roots(lambda h: windows.probe(h)[SLOPE], left[POINT], right[POINT], left[SLOPE], right[SLOPE])
+    brackets = np.transpose([left[POINT], right[POINT], left[SLOPE], right[SLOPE]]).tolist()
+    floors = np.array([root(windows.slope, *bracket) for bracket in brackets])
     if not np.any(windows.probe(floors)[HEIGHT] <= lowest[HEIGHT] * (1 + RISK_TIE)):
         floors = lowest[POINT]
     return floors, float(floor)

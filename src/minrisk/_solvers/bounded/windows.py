@@ -54,6 +54,9 @@ class Windows:
     def weight_outside(self, starts: Integers, stops: Integers) -> Floats:
         return self.running.between(0, starts) + self.running.between(stops, len(self.values))
 
+    def slope(self, h: float) -> float:
+        return float(self.probe(np.array([h]))[SLOPE, 0])
+
     def probe(self, points: Floats) -> Floats:
         """A column for each point. A slope that is lost in rounding reads as 0."""
         starts, stops = self.rows_between(points - self.reach, points + self.reach)

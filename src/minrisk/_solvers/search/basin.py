@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from minrisk._errors import NoMinimumError
-from minrisk._solvers.floats import EPSILON, boundary, roots, tidy
+from minrisk._solvers.floats import EPSILON, boundary, root, tidy
 from minrisk._solvers.search.descend import Survey
 from minrisk._solvers.search.landscape import Landscape
 from minrisk._types import Floats
@@ -116,9 +116,9 @@ class Basin:
             # Close to its bottom, a smooth valley is symmetric.
             choices.append(tidy(ends[0] / 2 + ends[1] / 2, 1e-5 * (ends[1] - ends[0])))
         elif (slopes := landscape.slopes(ends))[0] < 0 <= slopes[1]:
-            root = roots(landscape.slopes, ends[:1], ends[1:], slopes[:1], slopes[1:])[0]
-            doubt = 8 * EPSILON * max(abs(root), min(landscape.span, (ends[1] - ends[0]) * 1e5))
-            choices += [*self._marks_between(root - doubt, root + doubt)[:1], tidy(root, doubt), root]
+            h = root(lambda h: float(landscape.slopes(np.array([h]))[0]), *ends.tolist(), *slopes.tolist())
+            doubt = 8 * EPSILON * max(abs(h), min(landscape.span, (ends[1] - ends[0]) * 1e5))
+            choices += [*self._marks_between(h - doubt, h + doubt)[:1], tidy(h, doubt), h]
         marks = self._marks_between(low, high)
         if len(marks):
             mark = marks[np.abs(marks - self.best).argmin()]

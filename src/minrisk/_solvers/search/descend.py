@@ -51,9 +51,12 @@ def first_look(landscape: Landscape, marks: Distinct) -> Survey:
 
     # Far out, a formula's terms may cancel and leave only rounding: such points are no evidence.
     usual = landscape.noise(thinned(marks, 64)).max()
-    survey = survey.select(
-        np.flatnonzero(survey.noise <= np.maximum(1e-3 * np.abs(survey.risks), 1e3 * usual))
-    )
+    is_rounding = survey.noise > np.maximum(1e-3 * np.abs(survey.risks), 1e3 * usual)
+    if landscape.tree is None:  # Further out still, a function's rounding may be too complete to show.
+        lost = survey.points[is_rounding & landscape.is_far(survey.points)]
+        is_rounding |= survey.points >= lost[lost > 0].min(initial=np.inf)
+        is_rounding |= survey.points <= lost[lost < 0].max(initial=-np.inf)
+    survey = survey.select(np.flatnonzero(~is_rounding))
 
     while len(marks.values) > count:  # Go back for the landmarks left out near the best points.
         dips = survey.dips(4)

@@ -1,5 +1,6 @@
 """The risk of a loss about which nothing is known, at many points at once."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ from minrisk.losses._tree import rounding
 
 _CELLS = 2**15  # Losses computed at a time.
 _SKETCH = 256  # Rows that are enough to judge rounding.
+_NUDGES = (1, -2, 3, -5)  # Several, since rounding can repeat itself by chance.
 
 
 def spread_by_weight(weights: Floats, count: int) -> Integers:
@@ -22,8 +24,8 @@ def spread_by_weight(weights: Floats, count: int) -> Integers:
 
 
 class Landscape:
-    def __init__(self, data: Distinct, loss: Loss) -> None:
-        self.loss = loss
+    def __init__(self, data: Distinct, loss: Loss, effort: float = 1.0) -> None:
+        self.loss, self._effort = loss, effort
         self.tree = loss.tree if isinstance(loss, Formula) else None
         self.data = self._sketch = data
         self.low, self.high = float(data.values[0]), float(data.values[-1])
@@ -38,9 +40,15 @@ class Landscape:
             np.longdouble if self.tree and self.size and not 1e-30 < self.size < 1e30 else np.float64
         )
 
+    @functools.cached_property
+    def bulk(self) -> float:
+        """The width of the middle half of the data, which no outlier stretches."""
+        low, high = self.data.values[spread_by_weight(self.data.weights, 2)]
+        return float(high - low) or self.scale
+
     def affordable(self, cells: int, fewest: int, most: int) -> int:
         """How many points cost about this many losses."""
-        return min(max(cells // len(self.data.values), fewest), most)
+        return min(max(int(cells * self._effort) // len(self.data.values), fewest), most)
 
     def is_far(self, points: Floats) -> Flags:
         return np.abs(points) > 1024 * (self.size or 1.0)
@@ -69,9 +77,12 @@ class Landscape:
     def _rounding(self, y: Floats, h: Floats) -> Floats:
         if self.tree is None:
             value = self.loss.value(y, h)
-            # Far from the data, rounding y - h may matter as much as a step to the next float.
-            blur = np.abs(self.loss.value(y, np.where(self.is_far(h), h + np.spacing(h), h)) - value)
-            return RISK_TIE / 2 * np.abs(value) + np.where(np.isfinite(blur), 2 * blur, 0.0)
+            noise, far = RISK_TIE / 2 * np.abs(value), self.is_far(h[:, 0])
+            # Far from the data, rounding y - h may matter as much as a few steps to the next float.
+            for steps in _NUDGES * bool(far.any()):
+                blur = np.abs(self.loss.value(y, h[far] + steps * np.spacing(h[far])) - value[far])
+                noise[far] += np.where(np.isfinite(blur), blur / 2, 0.0)
+            return noise
         value, error = rounding(self.tree, y, h)
         return np.broadcast_to(RISK_TIE / 4 * np.abs(value) + EPSILON * error, (len(h), len(y)))
 
