@@ -56,5 +56,6 @@ def test_what_is_no_bowl(text):
     assert not mr.losses.Formula(text).is_bowl
 
 
-def test_slopes_that_round_to_one_leave_the_answer_in_the_middle():
-    assert mr.fit_constant([0, 300, 1000, 9000], "log(cosh(y-h))").value == pytest.approx(650, abs=0.5)
+@pytest.mark.parametrize("outlier", [9000, 1e12])
+def test_slopes_that_round_to_one_leave_the_answer_in_the_middle(outlier):
+    assert mr.fit_constant([0, 300, 1000, outlier], "log(cosh(y-h))").value == pytest.approx(650, abs=0.5)

@@ -113,7 +113,8 @@ def _root_near(share: Callable[[float], float], h: float, step: float) -> float:
 
 def _centred(balance: _Balance, h: float, span: float) -> float:
     """Between far rows, slopes such as log cosh's all round to ±1. Take the middle of where they cancel."""
-    if balance(beside := h + 1e-7 * span + 4 * math.ulp(h)):
+    beside = h + 1e-7 * min(span, abs(h) or span) + 1e-13 * span + 4 * math.ulp(h)
+    if balance(beside):
         return h
     if balance.totals[beside][1] < _UNDERFLOW:
         raise _OutOfRangeError
