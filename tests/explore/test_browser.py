@@ -28,18 +28,18 @@ def test_a_lesson(page):
     def sees(selector, text):
         playwright.expect(page.locator(selector)).to_contain_text(text, timeout=60_000)
 
-    def pictures():
-        page.wait_for_selector("#slope img", timeout=60_000)
-        return {image.get_attribute("src") for image in page.locator("#pictures img").all()}
+    def pictures(part):
+        page.wait_for_selector("#slope_marks circle", timeout=60_000)
+        return {each.evaluate("e => e.outerHTML") for each in page.locator(f"#pictures {part}").all()}
 
     sees("#numbers", "h* = 80")
     sees("#numbers", "R(85) = 163.8")
     assert page.locator("#derivation math mfrac").count() > 3
-    before = pictures()
+    backdrops, marks = pictures("img"), pictures("svg")
     page.locator(".irs-line").press("ArrowRight")
     sees("#numbers", "R(85.5) = 169.05")
     sees("#derivation", "85.5")
-    assert len(before | pictures()) == 6
+    assert (len(backdrops | pictures("img")), len(marks | pictures("svg"))) == (3, 6)
 
     page.click("#outlier")
     sees("#numbers", "h* = 96.6667")

@@ -10,8 +10,10 @@ from minrisk._data.files import ReadOptions, read_columns, typed_table
 from minrisk._errors import InputError, NoMinimumError, RowError
 from minrisk._explain.subject import subject_of
 from minrisk._models.constant import ConstantFit, fit_constant
+from minrisk._models.risk import risk, risk_slope
 from minrisk._types import Floats
 from minrisk.losses import Loss
+from minrisk.plot._marks import bulk
 
 MOST_VALUES = 100_000
 MOST_CHARACTERS = 30 * MOST_VALUES
@@ -35,6 +37,15 @@ class Scale(NamedTuple):
 
     def nearest(self, h: float) -> float:
         return _round(min(max(h, self.low), self.high), self.step)
+
+
+class Guess(NamedTuple):
+    """A prediction, with the risk there and its slope on each side."""
+
+    h: float
+    risk: float
+    left: float
+    right: float
 
 
 @dataclass(frozen=True)
@@ -61,6 +72,10 @@ class Lesson:
             fit = error
         return cls(rows.y, rows.weights, checked, fit)
 
+    def guess(self, h: float) -> Guess:
+        left, right = risk_slope(self.y, self.loss, at=h, weights=self.weights)
+        return Guess(h, float(risk(self.y, self.loss, at=h, weights=self.weights)), float(left), float(right))
+
 
 def read_numbers(text: str, what: str) -> Floats:
     """The numbers in a box, read as the command line reads them."""
@@ -85,8 +100,8 @@ def write_numbers(values: Floats) -> str:
 
 
 def scale_for(values: Floats) -> Scale:
-    """A hundred or more round steps that span the values, with some room."""
-    low, high = _span(values)
+    """A hundred or more round steps that span the values as the pictures do, with some room."""
+    low, high = _span(np.array(bulk(values[np.isfinite(values)])) if np.isfinite(values).any() else values)
     room = (high - low) / 10
     step = 10.0 ** math.floor(math.log10(max(room / 10, 1e-14 * max(-low, high))))
     step = step if step < 1 or room > 20 else 0.5  # The midpoint of a tie is often a half.

@@ -13,6 +13,15 @@ _FORMULAS = ("(y-h)^4", "(y-h)^2 / y", "log(1 + (y-h)^2)")
 _NAMED = {kind.example or kind.name: kind for kind in CATALOGUE}
 _LOSSES = (*_NAMED, *_FORMULAS)
 
+# Shiny reports h only once the slider pauses. That suits the derivation; the rest follows it as it moves.
+_WHILE_SLIDING = """
+$(document).on("shiny:connected", () => {
+  const report = () => Shiny.setInputValue("sliding", $("#h").data("ionRangeSlider").result.from);
+  $("#h").on("change", report);
+  report();
+});
+"""
+
 
 def layout(start: Start) -> ui.Tag:
     return ui.page_sidebar(
@@ -20,14 +29,13 @@ def layout(start: Start) -> ui.Tag:
         ui.div(
             ui.output_ui("problem", role="alert"),
             ui.output_ui("numbers", aria_live="polite"),
-            ui.div(
-                [ui.output_plot(name, height="320px") for name in ("errors", "risk", "slope")], id="pictures"
-            ),
+            ui.div([_picture(name) for name in ("errors", "risk", "slope")], id="pictures"),
             ui.output_ui("derivation"),
         ),
         ui.busy_indicators.use(spinners=False, fade=False),
         ui.head_content(
             ui.tags.style(ui.HTML(Path(__file__).with_name("page.css").read_text(encoding="utf-8"))),
+            ui.tags.script(ui.HTML(_WHILE_SLIDING)),
             ui.tags.link(rel="icon", href="data:,"),
         ),
         title="Which single prediction has the least average loss?",
@@ -35,6 +43,10 @@ def layout(start: Start) -> ui.Tag:
         lang="en",
         fillable=True,  # The results scroll, and the controls stay in view.
     )
+
+
+def _picture(name: str) -> ui.Tag:
+    return ui.div(ui.output_ui(name), ui.output_ui(f"{name}_marks"))
 
 
 def _controls(start: Start) -> list[ui.TagChild]:

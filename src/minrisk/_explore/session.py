@@ -1,9 +1,8 @@
 """How the page reacts. Shiny redraws only what depends on the control that changed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from matplotlib.figure import Figure
 from shiny import App, Inputs, Outputs, Session, reactive, render, req, ui
 from shiny.types import SilentException
 
@@ -11,11 +10,10 @@ from minrisk._display import show, show_interval
 from minrisk._errors import InputError, NoMinimumError, SolverError
 from minrisk._explain import explain
 from minrisk._explore import pictures
-from minrisk._explore.lesson import Lesson, Start, outlier_for, read_numbers, scale_for, write_numbers
+from minrisk._explore.lesson import Guess, Lesson, Start, outlier_for, read_numbers, scale_for, write_numbers
 from minrisk._explore.page import layout
+from minrisk._explore.pictures import Backdrop
 from minrisk._explore.typeset import to_html
-from minrisk._models.risk import risk as risk_at
-from minrisk._models.risk import risk_slope
 
 _PROBLEMS = (InputError, NoMinimumError, SolverError)
 _MOST_NAMED = 4
@@ -24,7 +22,7 @@ _MOST_NAMED = 4
 def make_app(start: Start) -> App:
     def server(input: Inputs, output: Outputs, session: Session) -> None:
         _connect_controls(input, start)
-        _connect_results(input, start)
+        _connect_results(input, output, start)
 
     return App(layout(start), server)
 
@@ -63,25 +61,24 @@ def _connect_controls(input: Inputs, start: Start) -> None:
     def fit_the_slider() -> None:
         with suppress(InputError):
             scale = scale_for(read_numbers(input.values(), "the data"))
-            ui.update_slider(
-                "h", min=scale.low, max=scale.high, step=scale.step, value=scale.nearest(input.h())
-            )
+            h = scale.nearest(input.sliding())
+            ui.update_slider("h", min=scale.low, max=scale.high, step=scale.step, value=h)
 
 
-def _connect_results(input: Inputs, start: Start) -> None:
+def _connect_results(input: Inputs, output: Outputs, start: Start) -> None:
     @reactive.calc
     def lesson() -> Lesson:
         weights = read_numbers(input.weights(), "the weights") if input.weights().strip() else None
         return Lesson.of(read_numbers(input.values(), "the data"), weights, input.loss())
 
     @reactive.calc
-    def at_guess() -> list[ui.Tag]:
-        return _guess_boxes(lesson(), float(input.h()))
+    def guess() -> Guess:
+        return lesson().guess(float(input.sliding()))
 
     @render.ui
     def problem() -> ui.TagChild:
         try:
-            at_guess()
+            guess()
         except _PROBLEMS as error:
             return _message(error)
         return None
@@ -89,22 +86,44 @@ def _connect_results(input: Inputs, start: Start) -> None:
     @render.ui
     def numbers() -> ui.TagChild:
         with _blank_on_problem():
-            return ui.div(_answer_box(lesson(), input.answer()), *at_guess(), class_="figures")
+            boxes = _answer_box(lesson(), input.answer()), *_guess_boxes(lesson(), guess())
+            return ui.div(*boxes, class_="figures")
 
-    @render.plot(alt="Each value's distance from the guess")
-    def errors() -> Figure:
-        with _blank_on_problem():
-            return pictures.errors(lesson(), float(input.h()), start.name)
+    def connect_picture(
+        name: str, alt: str, draw: Callable[[], Backdrop], marks: Callable[[Backdrop, Guess], list[ui.Tag]]
+    ) -> None:
+        backdrop = reactive.calc(draw)
 
-    @render.plot(alt="The average loss of every constant prediction")
-    def risk() -> Figure:
-        with _blank_on_problem():
-            return pictures.risk(lesson(), float(input.h()), input.answer())
+        @output(id=name)
+        @render.ui
+        def picture() -> ui.TagChild:
+            with _blank_on_problem():
+                return ui.img(src=backdrop().source, alt=alt)
 
-    @render.plot(alt="The slope of the average loss")
-    def slope() -> Figure:
-        with _blank_on_problem():
-            return pictures.slope(lesson(), float(input.h()), input.answer())
+        @output(id=f"{name}_marks")
+        @render.ui
+        def overlay() -> ui.TagChild:
+            with _blank_on_problem():
+                return pictures.layer(marks(backdrop(), guess()))
+
+    connect_picture(
+        "errors",
+        "Each value's distance from the guess",
+        lambda: pictures.errors(lesson(), start.name),
+        lambda backdrop, at: pictures.error_bars(backdrop, lesson(), at.h),
+    )
+    connect_picture(
+        "risk",
+        "The average loss of every constant prediction",
+        lambda: pictures.risk(lesson(), input.answer()),
+        lambda backdrop, at: backdrop.guess(at.h, [at.risk]),
+    )
+    connect_picture(
+        "slope",
+        "The slope of the average loss",
+        lambda: pictures.slope(lesson(), input.answer()),
+        lambda backdrop, at: backdrop.guess(at.h, [at.left, at.right]),
+    )
 
     @render.ui
     def derivation() -> ui.TagChild:
@@ -132,16 +151,15 @@ def _box(caption: str, figure: str, remark: str, kind: str = "guess") -> ui.Tag:
     return ui.div(caption, ui.tags.b(figure), ui.tags.small(remark), class_=f"figure-box {kind}")
 
 
-def _guess_boxes(lesson: Lesson, h: float) -> list[ui.Tag]:
-    risk = risk_at(lesson.y, lesson.loss, at=h, weights=lesson.weights)
-    left, right = map(float, risk_slope(lesson.y, lesson.loss, at=h, weights=lesson.weights))
+def _guess_boxes(lesson: Lesson, guess: Guess) -> list[ui.Tag]:
+    h, risk, left, right = guess
     if right < 0 or left > 0:
         advice = f"Slide h {'right' if right < 0 else 'left'} to lower the risk."
     else:
         advice = "The risk does not fall on either side." if left <= 0 <= right else "It has no slope here."
     summary = "average" if lesson.loss.averaged else "largest"
     return [
-        _box("Risk of your guess", f"R({show(h)}) = {show(float(risk))}", f"The {summary} loss."),
+        _box("Risk of your guess", f"R({show(h)}) = {show(risk)}", f"The {summary} loss."),
         _box("Slope at your guess", " to ".join(dict.fromkeys([show(left), show(right)])), advice),
     ]
 
