@@ -213,3 +213,10 @@ def test_the_piecewise_family_needs_no_sympy_and_no_matplotlib():
         "assert not {'sympy', 'matplotlib'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("loss", ["squared", "huber:1", "pinball:0.3", "poisson", "capped:2", "zero_one"])
+def test_another_symbol_leaves_no_h_behind(loss):
+    explanation = mr.explain([1, 2, 4, 9.5], loss, at=3, symbol="theta")
+    for form in (str(explanation), explanation.to_latex()):
+        assert not re.findall(r".*\bd?h\b.*", form)

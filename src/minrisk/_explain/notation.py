@@ -62,7 +62,7 @@ def name_loss(loss: object) -> str:
 
 def typeset(source: str, letter: str = "h") -> Math:
     """Both forms of a formula, with `letter` for h. `[a] / [b]` becomes a built-up fraction."""
-    text = latex = re.sub(r"(?<![A-Za-z])h(?![A-Za-z])", letter, source)
+    text = latex = re.sub(r"(?:(?<![A-Za-z])|(?<=/d))h(?![A-Za-z])", letter, source)
     for pattern, replacement in _RULES:
         latex = re.sub(pattern, replacement, latex)
     text = re.sub(_FRACTION, lambda parts: " / ".join(map(_bracketed, parts.groups())), text)
