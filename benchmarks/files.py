@@ -81,6 +81,7 @@ def jobs():
     with tempfile.TemporaryDirectory() as folder:
         for kind, read_frame in ("CSV", pd.read_csv), ("Parquet", pd.read_parquet):
             yield from file_jobs(kind, Path(folder, f"sales.{kind.lower()}"), read_frame)
+        yield from irregular_jobs(Path(folder, "regular.csv"))
         y = read(Path(folder, "sales.parquet"))
         yield Job(
             "10^7 rows, solving",
@@ -94,6 +95,18 @@ def jobs():
         write_sales(small := Path(folder, "small.parquet"), 10**5)
         peers = {"pandas": peer(PANDAS, small), "DuckDB": peer(DUCKDB, small)}
         yield Job("start-up (whole process on 10^5 Parquet rows)", partial(fit, small), peers)
+
+
+def irregular_jobs(regular):
+    write_sales(regular, ROWS // 10)
+    for kind, row in ("a quoted cell", '"store 1",,1'), ("a ragged row", "store 1"):
+        header, first, rest = regular.read_text().split("\n", 2)
+        (path := regular.with_stem("irregular")).write_text("\n".join([header, first, row, rest]))
+        yield Job(
+            f"CSV of 10^6 rows with {kind}, reading",
+            lambda path=path: np.delete(read(path), 1),
+            {"without it": partial(read, regular)},
+        )
 
 
 def file_jobs(kind, path, read_frame):

@@ -117,16 +117,14 @@ def test_nothing_is_fetched(read):
         assert database.sql(settings).fetchall() == [("false",), ("false",)]
 
 
-@pytest.mark.parametrize(("quoting", "expected"), [("never", 0), ("always", 1)])
-def test_a_clean_large_file_is_parsed_once(read, monkeypatch, quoting, expected):
+@pytest.mark.parametrize("quoting", ["never", "always"])
+def test_a_clean_large_file_is_parsed_once(read, monkeypatch, quoting):
     y = np.random.default_rng(0).normal(size=60_000)
     y[5] = np.nan
     pl.DataFrame({"id": np.arange(len(y)), "y": y}).write_csv("large.csv", quote_style=quoting)
-    queries, fetch = [], sql.fetch
-    monkeypatch.setattr(sql, "fetch", lambda *args: queries.append(args) or fetch(*args))
+    monkeypatch.delattr(sql, "fetch")
     monkeypatch.delattr(grid.GridTable, "_data")
     np.testing.assert_array_equal(read("large.csv", "-y", "y").y, y)
-    assert len(queries) == expected
 
 
 def test_no_frame_library_is_loaded(read):
@@ -250,3 +248,26 @@ def test_published_files(read, shared):
         assert (len(y), y.mean(), np.median(y)) == pytest.approx(
             (case["count"], case["mean"], case["median"])
         )
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_odd_cells_are_read_alike_on_every_road(read, read_streamed, spelled, tmp_path, monkeypatch, seed):
+    def outcome(reader):
+        try:
+            data = reader("odd.csv", "-y", "y", by=["k"])
+        except InputError as error:
+            return str(error)
+        return data.y.astype(str).tolist(), spelled(data.by["k"])
+
+    rng = np.random.default_rng(seed)
+    keys = ['"a,b"', '"two\nlines"', '"x""y"', ' "a"', 'a"b', '"a"b', "", '""', " ", "é", '"1,2\n3,4"']
+    numbers = ["", '""', "NA", " 7", "1_0", "+-1", "0x10", "1e3", '"1,200"', "$5", "5%", "2.5", "2025-03-01"]
+    rows = [["a", f"{row}.5" if seed % 2 else str(row)] for row in range(400)]
+    for _ in range(2):
+        rows[rng.integers(310, 390)] = [rng.choice(keys), rng.choice(numbers)]
+    (tmp_path / "odd.csv").write_bytes("\n".join(map(",".join, [["k", "y"], *rows])).encode())
+    expected = outcome(read)
+    monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
+    monkeypatch.setattr(delimited, "_TAIL_BYTES", 40)
+    assert outcome(read) == expected
+    assert outcome(read_streamed) == expected

@@ -58,7 +58,7 @@ def fit_groups(
     """
     if not isinstance(min_rows, numbers.Integral) or min_rows < 1:
         raise InputError(f"min_rows must be a whole number from 1 up, not {min_rows!r:.50}")
-    if not any(map(is_lazy, [y, weights, *(by[:100] if isinstance(by, list | tuple) else [by])])):
+    if not any(map(is_lazy, [y, weights, *(by[:1] if isinstance(by, list | tuple) else [by])])):
         fits = _fit(Question.of(y, loss, weights, nan_policy), by, min_rows)
     else:
         from minrisk._models import lazy, lazy_groups

@@ -1,6 +1,7 @@
-"""The quickest reader of delimited text: Arrow's, for rows with no quotes and numbers with no ornament.
+"""The quickest reader of delimited text: Arrow's, for regular rows and numbers with no ornament.
 
-Without quotes a line is a row, so the file can be cut at any line's end and its chunks parsed side by side.
+The file is cut at line ends, and its chunks are parsed side by side. A cut inside a quoted cell would leave
+a chunk with a quote unpaired, and then this reader gives up.
 """
 
 from collections.abc import Iterator, Mapping
@@ -45,7 +46,7 @@ class PlainReader:
 
         # Arrow rejects an empty chunk, and drops a byte-order mark from the start of one.
         chunk = b"\n" + self._lines_from(start)
-        if b'"' in chunk:
+        if b'"' in chunk and not self._has_regular_quotes(chunk):
             raise IrregularError
         types = {str(at): _TYPES[form] for at, form in self.forms.items()}
         if "int64" in types.values() and any(x in chunk and b"0" + x in chunk for x in (b"x", b"X")):
@@ -58,7 +59,7 @@ class PlainReader:
                     block_size=len(chunk) + 1,
                     column_names=list(map(str, range(self.width))),
                 ),
-                pyarrow.csv.ParseOptions(delimiter=self.separator, quote_char=False),
+                pyarrow.csv.ParseOptions(delimiter=self.separator),
                 pyarrow.csv.ConvertOptions(
                     column_types=types,
                     include_columns=list(types),
@@ -85,13 +86,22 @@ class PlainReader:
             file.seek(ends[0])
             return file.read(ends[1] - ends[0])
 
+    def _has_regular_quotes(self, chunk: bytes) -> bool:
+        """Whether quotes come in pairs that enclose whole cells. Readers differ over any others."""
+        text = np.frombuffer(chunk + b"\n", np.uint8)
+        quotes = np.flatnonzero(text == ord('"'))
+        may_adjoin = np.isin(np.arange(256), list(f'"\r\n{self.separator}'.encode()))
+        before, after = text[quotes[0::2] - 1], text[quotes[1::2] + 1]
+        return len(before) == len(after) and bool(may_adjoin[before].all() and may_adjoin[after].all())
+
     def _may_have_blank_row(self, chunk: bytes) -> bool:
         """Whether some line neither starts nor ends with a visible character, as ",," does not."""
         text = np.frombuffer(chunk + b"\n", np.uint8)
         breaks = np.flatnonzero((text == ord("\n")) | (text == ord("\r")))
         filled = np.diff(breaks) > 1
-        edges = text[[breaks[:-1][filled] + 1, breaks[1:][filled] - 1]]
-        visible = (edges > ord(" ")) & (edges <= ord("~")) & (edges != ord(self.separator))
+        ends = np.array([breaks[:-1][filled] + 1, breaks[1:][filled] - 1])
+        edges = text[ends + (text[ends] == ord('"')) * np.array([[1], [-1]])]  # Inside any quotes.
+        visible = (edges > ord(" ")) & (edges <= ord("~")) & ~np.isin(edges, [ord(self.separator), ord('"')])
         return not visible.any(axis=0).all()
 
 

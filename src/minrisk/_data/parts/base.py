@@ -41,6 +41,10 @@ class Parts(ABC):
         self.passes = 0
 
     @abstractmethod
+    def __len__(self) -> int:
+        """The number of parts."""
+
+    @abstractmethod
     def empty(self) -> Part:
         """A part with no rows, which shows the names and types."""
 

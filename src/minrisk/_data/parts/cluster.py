@@ -45,6 +45,9 @@ class DaskParts(Parts):
         else:
             self._align(lengths)
 
+    def __len__(self) -> int:
+        return len(self._rows)
+
     def empty(self) -> Part:
         return assemble(self.keys, list(map(_no_rows, self.columns)))
 

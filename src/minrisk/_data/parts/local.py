@@ -22,6 +22,9 @@ class FileParts(Parts):
         self._require_equal(sizes)
         self._ranges = ranges_of(self.columns, PART_ROWS)
 
+    def __len__(self) -> int:
+        return len(self._ranges)
+
     def empty(self) -> Part:
         return assemble(self.keys, self._cut(slice(0, 0)))
 

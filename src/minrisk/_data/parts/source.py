@@ -55,7 +55,9 @@ class PartSource:
 
     def _draw(self, seed: int) -> Block:
         most = _SAMPLE_WITH_X if any(argument == "X" for argument, _ in self.parts.keys) else _SAMPLE
-        step = functools.partial(_draw_part, self.convert, most, self.parts.size or 0, seed)
+        # Of rows not yet counted, a part gives many times its fair share, since it may be a large one.
+        share = most if self.parts.size else min(most, max(16 * most // len(self.parts), most // 64))
+        step = functools.partial(_draw_part, self.convert, share, self.parts.size or 0, seed)
         return join(list(self.parts.fold_numbered(step, functools.partial(_merge_drawn, most)).blocks))
 
     def _skim(self, seed: int) -> Block | None:
