@@ -124,6 +124,12 @@ def test_groups_with_missing_keys_and_with_no_usable_rows(loss):
     assert_alike(ours, mr.fit_groups(y, by, loss, nan_policy="omit"))
 
 
+def test_groups_of_days_stay_days():
+    days, by = np.array(["2025-01-01", "2025-01-05", "NaT", "2025-02-01"], "M8[D]"), [1, 1, 2, 3]
+    ours = mr.fit_groups(da.from_array(days, chunks=2), by, "absolute", nan_policy="omit")
+    assert dict(ours) == dict(mr.fit_groups(days, by, "absolute", nan_policy="omit"))
+
+
 def test_risks(sales, frame):
     at, y = np.linspace(0, 20, 9), sales.y.to_numpy()
     np.testing.assert_allclose(mr.risk(frame.y, "absolute", at=at), np.abs(y - at[:, None]).mean(axis=1))

@@ -7,6 +7,7 @@ import numpy as np
 
 from minrisk._data.categories import Categories
 from minrisk._data.columns import array_of, as_array, is_dask, is_lazy, library_of, only_column
+from minrisk._data.files.cells import filled_in
 from minrisk._data.grouping import Grouping
 from minrisk._data.keys import combine, key_columns, key_names
 from minrisk._data.parts import Part
@@ -50,7 +51,8 @@ def fit_lazy_groups(question: LazyQuestion, min_rows: int) -> list[GroupFit]:
     with dask.config.set({"dataframe.convert-string": False}), progress("shuffling and solving the groups"):
         rows = frames.from_delayed(parts.delayed(_frame), meta=_frame(empty), verify_meta=False)
         shuffled = rows.shuffle([f"key{place}" for place in range(len(names))], ignore_index=True)
-        solve = dask.delayed(partial(_solve, overalls, min_rows, question.nan_policy), pure=False)
+        settings = overalls, min_rows, question.nan_policy, _time_type(empty["y"])
+        solve = dask.delayed(partial(_solve, *settings), pure=False)
         solved = list(filter(None, dask.compute(*map(solve, shuffled.to_delayed()))))
     grouping = _grouping(concatenate([keys for keys, _ in solved]))
     return [
@@ -63,9 +65,15 @@ def fit_lazy_groups(question: LazyQuestion, min_rows: int) -> list[GroupFit]:
 
 def _frame(part: Part) -> Any:
     columns: dict[str, Data] = {name: part[name] for name in ("y", "weights") if name in part}
+    if _time_type(part["y"]):  # pandas would change their unit.
+        columns["y"] = filled_in(part["y"]).ravel().view(np.int64)
     columns |= {f"key{place}": keys for place, keys in enumerate(key_columns(part["by"]).values())}
     pandas = require("pandas", "dask")
     return pandas.DataFrame({name: _for_pandas(values, name, pandas) for name, values in columns.items()})
+
+
+def _time_type(y: Data) -> str | None:
+    return y.dtype.str if isinstance(y, np.ndarray) and y.dtype.kind in "mM" else None
 
 
 def _for_pandas(values: Data, name: str, pandas: Any) -> Any:
@@ -87,7 +95,7 @@ def _grouping(keys: Any) -> Grouping:
 
 
 def _solve(
-    overalls: list[ConstantFit], min_rows: int, nan_policy: NanPolicy, rows: Any
+    overalls: list[ConstantFit], min_rows: int, nan_policy: NanPolicy, time_type: str | None, rows: Any
 ) -> tuple[Any, list[Tabulated]] | None:
     """A row of keys for each of the groups here, and their table under each loss."""
     if not len(rows):
@@ -96,7 +104,8 @@ def _solve(
     grouping = _grouping(keys)
     members = np.empty(len(grouping), dtype=np.intp)
     members[grouping.places] = np.arange(len(rows))
-    question = Question.of(rows["y"], [fit.loss for fit in overalls], rows.get("weights"), nan_policy)
+    y = rows["y"].to_numpy().view(time_type) if time_type else rows["y"]
+    question = Question.of(y, [fit.loss for fit in overalls], rows.get("weights"), nan_policy)
     return keys.iloc[members], [
         tabulate(question, fit, grouping, min_rows, all_usable=False) for fit in overalls
     ]
