@@ -107,10 +107,23 @@ def test_any_loss_takes_any_link():
     assert (fit.intercept, *fit.coef) == pytest.approx((5.3, 0.5, -0.4))
 
 
-@pytest.mark.parametrize("loss", ["-(y-h)^2", lambda y, h: y * y])
-def test_a_risk_without_a_minimum_is_refused(loss):
+@pytest.mark.parametrize("size", [5, 150])
+@pytest.mark.parametrize(
+    "loss", ["-(y-h)^2", lambda y, h: y * y, "exp(h-y)", "exp(y-h) + 5", "exp(-(y-h)^2)", "1 / (1 + (y-h)^2)"]
+)
+def test_a_risk_without_a_minimum_is_refused(loss, size):
     with pytest.raises(mr.NoMinimumError):
-        mr.fit_linear(X, Y, loss)
+        mr.fit_linear(X[:size], Y[:size], loss)
+
+
+def test_a_link_that_cannot_reach_the_data_has_no_minimum():
+    with pytest.raises(mr.NoMinimumError):
+        mr.fit_linear(X, Y - 30, "squared", link="log")
+
+
+@pytest.mark.parametrize("power", [1, 3, 6])
+def test_a_risk_that_reaches_its_floor_has_a_minimum(power):
+    assert mr.fit_linear(X, Y, lambda y, h: np.maximum(h - y, 0) ** power).risk < 1e-20
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,8 @@ def test_passes_find_what_all_rows_at_once_do(kind, loss, monkeypatch):
     assert streamed.unique in (whole.unique, None)
 
 
-@pytest.mark.parametrize("kind", ["plain", "sorted", "perfect", "mostly zero", "few patterns", "outliers"])
-@pytest.mark.parametrize("loss", ["pinball:0.5", "pinball:0.9"])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "two humps"])
+@pytest.mark.parametrize("loss", ["pinball:0.5", "pinball:0.9", "pinball:0.999"])
 def test_a_quantile_regression_takes_few_passes_and_small_messages(kind, loss):
     X, y, weights = awkward_data(kind, 150_000, np.random.default_rng(1))
     stream = Stream(X, y, weights)

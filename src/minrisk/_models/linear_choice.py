@@ -1,5 +1,6 @@
 """The one place that picks a solver for the linear model, from the loss's properties."""
 
+import contextlib
 import operator
 from collections.abc import Sequence
 from functools import partial
@@ -15,6 +16,10 @@ from minrisk._solvers.linear.problem import LinearSolution, Problem
 from minrisk._solvers.linear.shape import Shape
 from minrisk._solvers.linear.view import View
 from minrisk.losses import Absolute, Formula, Loss, Squared
+
+_TINY = 2**13  # Cells. BLAS starts no threads for so few, and limiting them would be much of the time.
+_SQUARE = Squared().pieces
+_ABSOLUTE = Shape(Absolute(), Absolute().pieces)
 
 
 def link_for(loss: Loss, link: str | None) -> str:
@@ -39,7 +44,8 @@ def solve_linear(
     """A solution for each loss and link. Losses with one domain share the screening, sample and basis."""
     problems: dict[object, Problem] = {}
     solved = []
-    with np.errstate(all="ignore"), blas.single_threaded():
+    is_tiny = not rows.source.streams and rows.source.size * len(rows.screen.names) <= _TINY
+    with np.errstate(all="ignore"), contextlib.nullcontext() if is_tiny else blas.single_threaded():
         for loss, link in jobs:
             if loss.domain not in problems:
                 problems[loss.domain] = Problem.of(rows.within(loss.domain), intercept)
@@ -62,11 +68,11 @@ def _solve(problem: Problem, loss: Loss, link: str) -> LinearSolution:
     factored = loss.factored if isinstance(loss, Formula) and loss.pieces is None else None
     if factored is not None and problem.reduce(partial(_has_positive_weights, factored), operator.and_):
         loss = factored
-    if loss.pieces == Squared().pieces and loss.row_weights(problem.sample.truth) is None:
+    if loss.pieces == _SQUARE and loss.row_weights(problem.sample.truth) is None:
         return least_squares.solve(problem)
     if loss.pieces is not None:
         return piecewise.solve(problem, Shape(loss, loss.pieces))
-    median = piecewise.solve(problem, Shape(Absolute(), Absolute().pieces))
+    median = piecewise.solve(problem, _ABSOLUTE)
     return search.solve(problem, objective, [median.point, problem.basis.start, constant(problem, link)])
 
 

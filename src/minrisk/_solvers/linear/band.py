@@ -1,5 +1,6 @@
 """Which rows are near enough to a knot of the loss to be undecided."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from minrisk._types import Flags, Floats
 _HEAVY = 3  # Times the mean weight.
 _SMALL_CATEGORY = 200  # Rows with the leverage of a category this small are never taken as decided.
 _FEWEST_RANKED = 40
+_MIXES = 32
 
 
 class Gauge(NamedTuple):
@@ -29,6 +31,13 @@ class Gauge(NamedTuple):
         return scales * np.sqrt(np.maximum(view.weights / self.heavy_weight, 1))
 
 
+def _metric(whitener: Floats) -> Floats:
+    """Under it the mean squared length of a row is 1. Of many directions, a few random mixes tell enough."""
+    if len(whitener) > 2 * _MIXES:
+        whitener = whitener @ np.linalg.qr(np.random.default_rng(0).normal(size=(len(whitener), _MIXES)))[0]
+    return whitener / math.sqrt(whitener.shape[1])
+
+
 class Ruler:
     """Measures distances on the sample, in units of each row's scale."""
 
@@ -37,7 +46,7 @@ class Ruler:
         rank = problem.basis.rank
         self.gauge = Gauge(
             shape,
-            problem.basis.whitener / np.sqrt(rank) if problem.is_uneven else None,
+            _metric(problem.basis.whitener) if problem.is_uneven else None,
             _HEAVY * self.sample.all_weights().mean(),
             max(2, np.sqrt(problem.rows.n / (rank * _SMALL_CATEGORY))),
         )
@@ -61,7 +70,7 @@ class Ruler:
 
 
 class Band(NamedTuple):
-    """The rows near a knot at the pilot, and those that reached one at a trial that failed its check."""
+    """The rows near a knot at the pilot, and those near or past one at a trial that failed its check."""
 
     gauge: Gauge
     pilot: Floats
@@ -73,13 +82,14 @@ class Band(NamedTuple):
     def holds(self, view: View, r: Floats, margin: float = 1.0) -> Flags:
         """Flags for the undecided rows, given their residuals at the pilot."""
         shape, scales = self.gauge.shape, margin * self.gauge.scales(view)
-        inside: Flags = shape.distance(r) <= self.reach * scales + margin * self.rounding
+        reach = self.reach * scales
+        inside: Flags = shape.distance(r) <= reach + margin * self.rounding
         if np.ndim(scales):
             inside |= scales > self.gauge.rare_scale
         for trial in self.trials:
             moved = view.residuals(trial)
             inside |= shape.piece(moved) != shape.piece(r)
-            inside |= shape.distance(moved) <= margin * self.rounding
+            inside |= shape.distance(moved) <= reach / 2 + margin * self.rounding
         return inside
 
     def pools(self, view: View, r: Floats, margin: float = 1.0) -> Flags:

@@ -54,9 +54,11 @@ class Basis:
     centre: Centre
     transform: Floats
     weight: float  # Of all rows.
-    gram: Floats  # The weighted mean of z z', where z = [1, x - origin] @ transform.
+    # The eigenvalues and eigenvectors of the weighted mean of z z', where z = [1, x - origin] @ transform.
+    spectrum: tuple[Floats, Floats]
     start: Floats  # The least-squares point, before any refinement.
     blur: float = 1.0  # How many units of rounding the transform may put into z.
+    only_rescales: bool = False  # Whether the transform mixes no columns, and its factors are moderate.
 
     @property
     def origin(self) -> Floats:
@@ -69,7 +71,7 @@ class Basis:
     @cached_property
     def whitener(self) -> Floats:
         """Columns that move the predictions by about 1 each, and independently."""
-        sizes, directions = np.linalg.eigh(self.gram)
+        sizes, directions = self.spectrum
         whitener: Floats = directions / np.sqrt(np.maximum(sizes, 1e-12 * sizes.max(initial=0)))
         return whitener
 
@@ -80,7 +82,7 @@ class Basis:
 
     def view(self, block: Block) -> View:
         y, weights, X = self.centre.apply(block)
-        return View(X, y, weights, block.y, self.transform)
+        return View(X, y, weights, block.y, self.transform, self.only_rescales)
 
 
 def power_of_two(sizes: Floats | float) -> Floats:
@@ -112,12 +114,13 @@ def from_moments(centre: Centre, sums: Floats, intercept: bool) -> Basis | None:
     if not (np.isfinite(means).all() and squares.min() > 1e-200):
         return None
     scales = power_of_two(np.sqrt(squares))
-    gram = means[:, :-1] * scales * scales[:, None]
-    sizes = np.linalg.eigvalsh(gram)
+    sizes, directions = spectrum = np.linalg.eigh(means[:, :-1] * scales * scales[:, None])
     if sizes[0] * _WORST_GRAM_CONDITION < sizes[-1]:
         return None
     transform = np.eye(len(sums))[:, first:] * scales
-    return Basis(centre, transform, float(sums[0, 0]), gram, np.linalg.solve(gram, means[:, -1] * scales))
+    start = directions @ ((means[:, -1] * scales) @ directions / sizes)
+    is_moderate = all(1e-30 < scale < 1e30 for scale in scales.tolist())
+    return Basis(centre, transform, float(sums[0, 0]), spectrum, start, only_rescales=is_moderate)
 
 
 def factors(centre: Centre, block: Block) -> tuple[Floats, ...]:
@@ -169,7 +172,8 @@ def from_factors(centre: Centre, triangles: tuple[Floats, ...], intercept: bool)
     factor = weighted[:, :-1] @ transform
     start = np.linalg.lstsq(factor, weighted[:, -1], rcond=EPSILON)[0]
     blur = float((np.append(1, sizes) @ np.abs(transform)).max(initial=1))
-    return Basis(centre, transform, float(triangles[-1][0, 0] ** 2), factor.T @ factor, start, blur)
+    spectrum = np.linalg.eigh(factor.T @ factor)
+    return Basis(centre, transform, float(triangles[-1][0, 0] ** 2), spectrum, start, blur)
 
 
 def _norms(columns: Floats) -> Floats:

@@ -15,11 +15,11 @@ from minrisk.losses._pieces import SLOPE
 def minimise(
     problem: Problem, shape: Shape, view: View, start: Floats, bowl: Bowl | None = None
 ) -> Minimiser:
-    """For rows whose weights already hold the loss's own. A bowl is centred on the start."""
+    """For rows whose weights already hold the loss's own."""
     Z, weights = view.matrix(), view.all_weights()
     if shape.is_curved:
         bowl = bowl or Bowl(np.zeros((len(start),) * 2), np.zeros(len(start)), start)
-        return newton.solve(shape, Z, view.y, weights, bowl, problem.basis.blur)
+        return newton.solve(shape, Z, view.y, weights, bowl, start, problem.basis.blur)
     # A loss with several kinks is a sum of hinges, one at each.
     falls, rises = np.minimum(shape.table[:, SLOPE], 0), np.maximum(shape.table[:, SLOPE], 0)
     hinges = simplex.Hinges(

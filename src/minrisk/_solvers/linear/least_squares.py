@@ -17,7 +17,8 @@ def solve(problem: Problem) -> LinearSolution:
     """The point with the least mean squared residual."""
     basis = problem.basis
     # Directions that only very light rows see are left as QR found them: a gradient is too coarse for them.
-    inverse = np.linalg.pinv(basis.gram, 1e-9, hermitian=True)
+    sizes, directions = basis.spectrum
+    inverse = directions / np.where(sizes > 1e-9 * sizes[-1], sizes, np.inf) @ directions.T
     point, last = basis.start, np.inf
     for _ in range(_MOST_STEPS):
         pull, risk = problem.sum(partial(_pull_and_risk, point, basis.weight))

@@ -5,7 +5,7 @@ either reaches that quadratic's minimum or changes some row's piece. Rows at a k
 bounded least-squares problem shows that their slopes cannot balance the pull of the others.
 """
 
-from bisect import bisect_left
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,10 @@ from minrisk.losses._pieces import CURVATURE, SLOPE
 
 _RESIDUAL_ROUNDING = 4 * EPSILON
 _SLOPE_ROUNDING = 128 * EPSILON
+_WEAK = 1e-5  # A squared singular value this small beside the largest has lost digits.
+_AIMED_TRIES = 5
+# On an expectile, one row that changes side cuts a line search short. Whole steps are faster, but may cycle.
+_WHOLE_STEPS = 20
 _FLAT = 1e-12  # A singular value this small beside the largest is no curvature.
 
 
@@ -30,24 +34,60 @@ class Bowl(NamedTuple):
     centre: Floats
 
 
-def solve(shape: Shape, Z: Floats, y: Floats, weights: Floats, bowl: Bowl, blur: float = 1.0) -> Minimiser:
-    """The exact minimiser of the rows' losses plus the bowl, starting from the bowl's centre."""
-    search = _Search(shape, Z, y, weights, bowl)
-    for _ in range(300 + 60 * Z.shape[1]):
+def solve(
+    shape: Shape, Z: Floats, y: Floats, weights: Floats, bowl: Bowl, start: Floats, blur: float
+) -> Minimiser:
+    """The exact minimiser of the rows' losses plus the bowl."""
+    search = _Search(shape, Z, y, weights, bowl, start)
+    whole_steps = _WHOLE_STEPS if shape.is_strictly_convex and not shape.jumps.any() else 0
+    for step in range(300 + 60 * Z.shape[1]):
         search.measure()
         direction = search.along_face()
         if direction is None:
             direction = search.off_face()
         if direction is None:
             return Minimiser(search.point, search.doubt, search.is_unique(blur), True)
-        search.advance(direction / np.abs(direction).max())
+        if step < whole_steps:
+            search.point = search.point + direction
+        else:
+            search.advance(direction / np.abs(direction).max())
     raise SolverError("Newton's method did not settle; drop columns of X that nearly repeat others")
 
 
+def _principal_axes(rows: Floats, free: Floats) -> tuple[Floats, Floats]:
+    """The singular values and directions of the rows, within the span of the `free` columns."""
+    gram = rows.T @ rows
+    squares, axes = np.linalg.eigh(free.T @ gram @ free)
+    strengths, axes = np.sqrt(np.abs(squares)), free @ axes
+    # Sums of products blur the weak directions, so those are measured again on the rows.
+    if (weak := squares <= _WEAK * gram.diagonal().max()).any():
+        triangle = np.linalg.qr(np.vstack([rows @ axes[:, weak], 0 * axes[:, weak]]), "r")
+        _, strengths[weak], turn = np.linalg.svd(triangle)
+        axes[:, weak] = axes[:, weak] @ turn.T
+    return strengths, axes
+
+
+def _lowest_of_all(lowest: Callable[[int], float], times: Floats) -> float:
+    """The first minimum of a convex function, given that of its formula on each stretch between `times`."""
+    first, last, stretch, tries = 0, len(times) - 2, 0, 0
+    while True:
+        distance = lowest(stretch)
+        if first == last or times[stretch] < distance <= times[stretch + 1]:
+            return distance if times[stretch] < distance < np.inf else float(times[stretch])
+        first, last = (min(stretch + 1, last), last) if distance > times[stretch] else (first, stretch)
+        # Each formula points at or near the right stretch. Where that fails, halving takes over.
+        stretch, tries = int(np.searchsorted(times, distance)) - 1, tries + 1
+        if tries > _AIMED_TRIES or not first <= stretch <= last or abs(distance) == np.inf:
+            stretch = (first + last) // 2
+
+
 class _Search:
-    def __init__(self, shape: Shape, Z: Floats, y: Floats, weights: Floats, bowl: Bowl) -> None:
+    def __init__(
+        self, shape: Shape, Z: Floats, y: Floats, weights: Floats, bowl: Bowl, start: Floats
+    ) -> None:
         self.shape, self.Z, self.y, self.weights, self.bowl = shape, Z, y, weights, bowl
-        self.sizes, self.point = np.abs(Z), bowl.centre
+        self.sizes, self.point = np.abs(Z), start
+        self.lengths = self.sizes.sum(axis=1)
         self.kinks_below = np.append(0, np.cumsum(shape.jumps > 0))
         self.bowl_rows = Z[:0]
         if bowl.curvature.any():
@@ -73,10 +113,13 @@ class _Search:
         above = np.searchsorted(self.shape.knots, self.r + reach, "right")
         return below, above, (above - below > 1) | (self.kinks_below[above] > self.kinks_below[below])
 
-    def _noise(self, directions: Floats) -> Floats:
-        """The most that rounding can add to the pull along each column."""
+    def _noise(self, directions: Floats, roughly: bool = False) -> Floats:
+        """The most that rounding can add to the pull along each column; or, cheaply, a larger bound."""
         curved = np.maximum(*(self.shape.table[side, CURVATURE] for side in (self.below, self.above)))
-        noise: Floats = (self.weights * curved * self.rounding * ~self.held) @ np.abs(self.Z @ directions)
+        errors = self.weights * curved * self.rounding * ~self.held
+        noise: Floats = (
+            errors @ self.sizes @ np.abs(directions) if roughly else errors @ np.abs(self.Z @ directions)
+        )
         noise += _RESIDUAL_ROUNDING * self.doubt @ np.abs(self.bowl.curvature @ directions)
         noise += _SLOPE_ROUNDING * (
             self.pull_sizes @ np.abs(directions) + 1e-2 * self.pull_sizes.max(initial=0)
@@ -89,15 +132,13 @@ class _Search:
         if not free.shape[1]:
             return None
         rows = np.flatnonzero(self.bends)
-        roots = np.vstack(
-            [self.Z[rows] * np.sqrt(self.weights[rows] * self.bends[rows])[:, None], self.bowl_rows]
-        )
-        size = np.linalg.norm(roots)
-        _, strengths, axes = np.linalg.svd(np.linalg.qr(np.vstack([roots @ free, 0 * free]), "r"))
-        axes = free @ axes.T
-        pulls = self.pull @ axes
-        real, flat = np.abs(pulls) > self._noise(axes), strengths <= _FLAT * size
-        if not real.any():
+        roots = self.Z.take(rows, axis=0)
+        roots *= np.sqrt(self.weights[rows] * self.bends[rows])[:, None]
+        roots = np.vstack([roots, self.bowl_rows])
+        strengths, axes = _principal_axes(roots, free)
+        pulls, flat = self.pull @ axes, strengths <= _FLAT * np.linalg.norm(roots)
+        real = np.abs(pulls) > self._noise(axes, roughly=True)
+        if not (real.any() or (real := np.abs(pulls) > self._noise(axes)).any()):
             return None
         # Where nothing curves, a Newton step would be endless: go straight down to the next knot first.
         moves = pulls * flat if (real & flat).any() else pulls / strengths / strengths
@@ -131,7 +172,7 @@ class _Search:
     def advance(self, direction: Floats) -> None:
         """Move to the lowest point along a direction."""
         shape, rates = self.shape, self.Z @ direction
-        rates[self.held & (np.abs(rates) <= 1e-11 * self.sizes.sum(axis=1))] = 0
+        rates[self.held & (np.abs(rates) <= 1e-11 * self.lengths)] = 0
         weighted = self.weights * rates
         times = (self.r - shape.knots[:, None]) / rates
         knots = np.arange(len(shape.knots))[:, None]
@@ -147,14 +188,11 @@ class _Search:
             piece = np.where(rates > 0, np.minimum(piece, self.below), np.maximum(piece, self.above))
             slopes, bends = shape.slopes(self.r - start * rates, piece)
             pull = weighted @ slopes + bowl_pull - start * bowl_bend
-            if pull <= _SLOPE_ROUNDING * (np.abs(weighted) @ np.abs(slopes)) * (stretch > 0):
+            if abs(pull) <= _SLOPE_ROUNDING * (np.abs(weighted) @ np.abs(slopes)) * (stretch > 0):
                 return float(start)
             return float(start + pull / (weighted @ (bends * rates) + bowl_bend))
 
-        last = len(times) - 2
-        stretch = bisect_left(range(last), True, key=lambda index: lowest(index) <= times[index + 1])
-        distance = lowest(stretch)
-        self.point = self.point + (distance if distance < np.inf else times[stretch]) * direction
+        self.point = self.point + _lowest_of_all(lowest, times) * direction
 
     def is_unique(self, blur: float) -> bool:
         """Every minimiser gives each row its present slope, so only rows on straight pieces can move."""

@@ -17,6 +17,7 @@ from minrisk.losses._pieces import SLOPE
 
 FIRST_CAP = 30_000  # Rows kept by a pass. It grows when they overflow,
 MOST_CELLS = 2**24  # up to this many numbers.
+_SPARE_IN_MEMORY = 7000
 _ROUNDS_IN_MEMORY = 12
 _ROUNDS_STREAMED = 60
 
@@ -38,10 +39,14 @@ def _solve_in_passes(problem: Problem, shape: Shape) -> LinearSolution | None:
     """None if keeping a band of the rows has stopped paying."""
     ruler, size, rank = Ruler(problem, shape), problem.rows.n, problem.basis.rank
     streams = problem.rows.source.streams
-    pilot, wanted = _guess(problem, ruler)
-    band = Band(ruler.gauge, pilot, 0, problem.rounding(pilot))
     most = max(MOST_CELLS // (len(problem.basis.origin) + 2), 20 * rank)
     cap, kept_ties = min(max(FIRST_CAP, 40 * rank), most), False
+    # This many rows cost less to keep than another pass does.
+    spare = cap / 2 if streams else min(size / (2 * rank), _SPARE_IN_MEMORY)
+    pilot, wanted = _guess(problem, ruler, spare)
+    if streams or problem.is_uneven:
+        wanted = max(wanted, spare)
+    band = Band(ruler.gauge, pilot, 0, problem.rounding(pilot))
     for _ in range(_ROUNDS_STREAMED if streams else _ROUNDS_IN_MEMORY):
         # Just short of the reach, since with whole numbers a crowd of rows may lie exactly at it.
         band = band._replace(reach=0.99 * ruler.reach(band.pilot, wanted / size))
@@ -64,20 +69,21 @@ def _solve_in_passes(problem: Problem, shape: Shape) -> LinearSolution | None:
             kept_ties = kept_ties or not crossed
             band = band._replace(trials=(*band.trials, found.point), rounding=max(band.rounding, rounding))
         elif 4 * wanted < size / 2 or streams:
-            wanted, cap = 4 * wanted, min(max(cap, int(8 * wanted)), most)
+            wanted = max(4 * wanted, spare)
+            cap = min(max(cap, int(2 * wanted)), most)
         else:
             break
     return None
 
 
-def _guess(problem: Problem, ruler: Ruler) -> tuple[Floats, float]:
+def _guess(problem: Problem, ruler: Ruler, spare: float) -> tuple[Floats, float]:
     """A pilot, and how many of the rows nearest to a knot there are undecided."""
     sample, shape, rank = ruler.sample, ruler.shape, problem.basis.rank
     # An exact fit to a few rows is a start that no outlier can drag away. Uneven leverage calls for more.
     count = max(200 + 6 * rank, 2_000_000 // rank**2 if problem.is_uneven else 0)
     few = sample.select(np.arange(0, len(sample.y), len(sample.y) // count + 1))
     start = few_rows.minimise(problem, shape, few, problem.basis.start).point
-    if guess := smoothing.guess(problem, ruler, start):
+    if guess := smoothing.guess(problem, ruler, start, spare):
         return guess
     pilot = few_rows.minimise(problem, shape, sample, start).point
     return pilot, 6 * problem.rows.n * np.sqrt(rank * shape.tail / len(sample.y))
@@ -91,4 +97,5 @@ def _solve_band(problem: Problem, band: Band, cap: int) -> tuple[Minimiser, bool
     weights = np.append(np.maximum(kept.weights, kept.floor), groups[:, 0])
     view = View(table[:, :-1], table[:, -1], weights, table[:, -1], problem.basis.transform)
     bowl = Bowl(reduced.curvature, reduced.pull, band.pilot)
-    return few_rows.minimise(problem, band.gauge.shape, view, band.pilot, bowl), kept.floor > 0
+    start = band.trials[-1] if band.trials else band.pilot
+    return few_rows.minimise(problem, band.gauge.shape, view, start, bowl), kept.floor > 0

@@ -1,5 +1,6 @@
 """Any other loss: SciPy's optimisers from several starts, and a proof afterwards if the risk is convex."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -30,9 +31,8 @@ def solve(problem: Problem, objective: Objective, starts: list[Floats]) -> Linea
             'choose a link that keeps predictions where the loss is defined, such as link="log"'
         )
     if objective.link == "identity" and objective.loss.convex:
-        return _solve_convex(
-            problem, objective, min(usable, key=lambda start: objective.at(problem, start)[0])
-        )
+        start = min(usable, key=lambda start: objective.at(problem, start)[0])
+        return _solve_convex(problem, objective, start)
     found = [(*_descend(problem, objective, start), start) for start in usable]
     point, risk, start = min(found, key=lambda each: each[1])
     _require_minimum(problem, objective, point, risk, start)
@@ -59,12 +59,15 @@ def _true_size(objective: Objective, risk: float) -> float:
     return risk
 
 
-def _solve_convex(problem: Problem, objective: Objective, point: Floats) -> LinearSolution:
+def _solve_convex(problem: Problem, objective: Objective, start: Floats) -> LinearSolution:
+    point = start
     for _ in range(_MOST_RESTARTS):
         point, risk = _descend(problem, objective, point)
         if not isinstance(objective, _Norm) or risk > 1e-30 or not (unit := _largest_error(problem, point)):
             break
         objective = replace(objective, unit=unit)
+    if not isinstance(objective, _Norm):
+        _require_minimum(problem, objective, point, risk, start)
     # Newton steps win the digits that comparing risks cannot, and the last of them yields the proof.
     best = (np.inf, risk, point)
     for _ in range(4):
@@ -142,13 +145,30 @@ def _require_minimum(
     problem: Problem, objective: Objective, point: Floats, risk: float, start: Floats
 ) -> None:
     size = 1 + np.abs(problem.sample.y).max()
-    onward = objective.at(problem, point + (point - start))[0]
-    if risk == -np.inf or np.abs(point).max() > 1e30 * size or onward < risk - 1e-9 * abs(risk):
+
+    def along(distance: float) -> float:
+        return objective.at(problem, start + distance * (point - start))[0]
+
+    if risk == -np.inf or np.abs(point).max() > 1e30 * size or _keeps_falling(along, risk):
         raise NoMinimumError(
             f"{objective.loss} has no minimum: the risk keeps falling as the coefficients grow"
         )
     if all(objective.at(problem, point + move * size)[0] == risk for move in (-1e3, -1, -1e-3, 1e-3, 1, 1e3)):
         raise NoMinimumError(f"{objective.loss} gives every fit the same risk; a loss must depend on h")
+
+
+def _keeps_falling(along: Callable[[float], float], risk: float) -> bool:
+    """Whether the risk along a ray, on which the search went from 0 to 1, is least only at infinity."""
+    near, far = 0.0, 1024.0
+    if along(2) > risk or (floor := along(far)) > risk:
+        return False
+    if floor == -np.inf or floor < along(far / 2) - 1e-9 * abs(floor):
+        return True
+    for _ in range(24):
+        middle = (near + far) / 2
+        near, far = (middle, far) if along(middle) > floor else (near, middle)
+    # A risk that has a floor comes down to it at an angle. One that only nears it fades into rounding.
+    return along(0.75 * near) - floor < 1e-10 * (along(0) - floor)
 
 
 def _largest_error(problem: Problem, point: Floats) -> float:

@@ -16,12 +16,11 @@ from minrisk._types import Floats
 
 _STEPS_ON_SAMPLE = 20
 _STEPS_ON_ALL = 8
-_ROWS_CHEAP_TO_KEEP = 7000
 
 Pass = Callable[[Callable[[View], tuple[Floats, Floats]]], tuple[Floats, Floats]]
 
 
-def guess(problem: Problem, ruler: Ruler, point: Floats) -> tuple[Floats, float] | None:
+def guess(problem: Problem, ruler: Ruler, point: Floats, spare: float) -> tuple[Floats, float] | None:
     """A point, and how many of the rows nearest to a knot there are undecided. None if ties prevent it."""
     sample, size, rank = problem.sample, problem.rows.n, problem.basis.rank
     smoothed = _rows_to_smooth(len(sample.y), rank, ruler.shape.tail)
@@ -52,11 +51,11 @@ def guess(problem: Problem, ruler: Ruler, point: Floats) -> tuple[Floats, float]
         if moved > 1.2 * width:  # The sample misled, so rows differ more than `_undecided` assumes.
             settled = 0.1
         undecided = _undecided(smoothed * width / target, moved / width, size, rank, ruler.shape.tail)
-        if moved <= settled * width and undecided <= max(
-            1.5 * least, min(size / (2 * rank), _ROWS_CHEAP_TO_KEEP)
-        ):
-            break  # Keeping these rows is cheaper than another pass.
-    return point, min(undecided, 4 * least + _ROWS_CHEAP_TO_KEEP)
+        if moved <= settled * width and undecided <= max(1.5 * least, spare):
+            break
+        if problem.rows.source.streams and undecided <= spare / 2:
+            break
+    return point, min(undecided, 4 * least + spare)
 
 
 def _rows_to_smooth(size: int, rank: int, tail: float) -> float:

@@ -20,6 +20,7 @@ class View(NamedTuple):
     weights: Floats | None
     truth: Floats  # y before it was centred.
     transform: Floats
+    only_rescales: bool = False  # If that is all the transform does, sums over X itself keep their digits.
 
     def times(self, point: Floats) -> Floats:
         """Z @ point."""
@@ -41,27 +42,25 @@ class View(NamedTuple):
     def total(self, values: Floats) -> Floats:
         """The weighted sum of values times z."""
         values = self.weighted(values)
-        if not self._may_transform_sums:
+        if not self.only_rescales:
             return values @ self.matrix()
-        return np.append(values.sum(), values @ self.X) @ self.transform
+        return values.sum() * self.transform[0] + values @ self.X @ self.transform[1:]
 
     def gram(self, values: Floats) -> Floats:
         """The weighted sum of values times z z', for values that are not negative and often 0."""
         values = self.weighted(values)
-        if len(values) >= _ROWS_TO_COMPILE and self.X.shape[1] <= _NARROW and self._may_transform_sums:
-            gram = np.zeros((len(self.transform),) * 2)
+        gram = np.zeros((len(self.transform),) * 2)
+        if self.only_rescales and len(values) >= _ROWS_TO_COMPILE and self.X.shape[1] <= _NARROW:
             compiled(_add_products)(_read_only(self.X), values, np.empty((len(gram), _BATCH)), gram)
             return self.transform.T @ gram @ self.transform
         rows = np.flatnonzero(values > 0)
-        scaled = (self.select(rows) if len(rows) < len(values) else self).matrix()
-        scaled *= np.sqrt(values[rows])[:, None]
-        return scaled.T @ scaled
-
-    @property
-    def _may_transform_sums(self) -> bool:
-        """Whether the transform only rescales, and so mildly that sums over X itself keep their digits."""
-        scales = np.abs(self.transform[self.transform != 0])
-        return len(scales) == self.transform.shape[1] and bool((np.abs(np.log10(scales)) < 30).all())
+        part, roots = self.select(rows) if len(rows) < len(values) else self, np.sqrt(values[rows])
+        scaled = (part.X if self.only_rescales else part.matrix()) * roots[:, None]
+        if not self.only_rescales:
+            return scaled.T @ scaled
+        gram[0, 0], gram[1:, 1:] = roots @ roots, scaled.T @ scaled
+        gram[0, 1:] = gram[1:, 0] = roots @ scaled
+        return self.transform.T @ gram @ self.transform
 
     def matrix(self) -> Floats:
         Z = self.X @ self.transform[1:]
@@ -82,7 +81,7 @@ class View(NamedTuple):
 
     def select(self, rows: Integers) -> "View":
         weights = None if self.weights is None else self.weights[rows]
-        return View(self.X.take(rows, axis=0), self.y[rows], weights, self.truth[rows], self.transform)
+        return View(self.X.take(rows, axis=0), self.y[rows], weights, self.truth[rows], *self[4:])
 
     def all_weights(self) -> Floats:
         return np.ones(len(self.y)) if self.weights is None else self.weights
