@@ -24,8 +24,11 @@ class Gauge(NamedTuple):
     heavy_weight: float
     rare_scale: float
 
+    def lengths(self, view: View) -> Floats | float:
+        return 1.0 if self.metric is None else view.lengths(self.metric) + 1e-3
+
     def scales(self, view: View) -> Floats | float:
-        scales = 1.0 if self.metric is None else view.lengths(self.metric) + 1e-3
+        scales = self.lengths(view)
         if view.weights is None:
             return scales
         return scales * np.sqrt(np.maximum(view.weights / self.heavy_weight, 1))

@@ -54,7 +54,8 @@ def collapse(band: Band, cap: int, view: View) -> Collapsed:
         tied = band.pools(view, r)
         groups = np.vstack([groups, _pools(band, view.select(np.flatnonzero(tied)), r[tied])])
         view = view.select(np.flatnonzero(~tied))
-    kept = Kept(np.column_stack([view.X, view.y]), view.all_weights())
+    lengths = band.gauge.lengths(view) * np.ones(len(view.y))
+    kept = Kept(np.column_stack([view.X, view.y]), view.all_weights(), lengths)
     return Collapsed(kept.within(cap), groups, curvature, pull)
 
 

@@ -12,28 +12,34 @@ _FEW_TO_MERGE = 8000
 
 
 class Kept(NamedTuple):
-    """Rows [x, y] and their weights. Past a cap they are a sample, and each counts for `floor` at least."""
+    """Rows [x, y] and their weights. Past a cap they are a sample, which favours heavy and remote rows."""
 
     table: Floats
     weights: Floats
+    lengths: Floats  # How hard each row pulls on the fit, for its weight.
     floor: float = 0.0
+
+    @property
+    def stand_for(self) -> Floats:
+        """Each row's weight, with that of the rows dropped in its favour."""
+        return np.maximum(self.weights, self.floor / self.lengths)
 
     def within(self, cap: int) -> "Kept":
         """The same rows with copies merged, then thinned by priority sampling if still over the cap."""
-        table, weights, floor = self
+        table, weights, lengths, floor = self
         if len(weights) <= min(cap, _FEW_TO_MERGE) and not floor:
             return self
         firsts, copies = distinct(table)
         weights = np.asarray(np.bincount(copies, weights), dtype=np.float64)
-        priorities = weights / ((_hashes(table)[firsts] + 1.0) * 2.0**-64)
+        priorities = weights * lengths[firsts] / ((_hashes(table)[firsts] + 1.0) * 2.0**-64)
         if len(firsts) > cap:
             floor = max(floor, float(np.partition(priorities, -cap - 1)[-cap - 1]))
         chosen = priorities > floor
-        return Kept(table[firsts[chosen]], weights[chosen], floor)
+        return Kept(table[firsts[chosen]], weights[chosen], lengths[firsts[chosen]], floor)
 
     def join(self, other: "Kept", cap: int) -> "Kept":
-        table, weights = np.concatenate([self.table, other.table]), np.append(self.weights, other.weights)
-        joined = Kept(table, weights, max(self.floor, other.floor))
+        table, weights, lengths = map(np.concatenate, zip(self[:-1], other[:-1], strict=True))
+        joined = Kept(table, weights, lengths, max(self.floor, other.floor))
         return joined.within(cap) if len(weights) > cap or joined.floor else joined
 
 

@@ -52,10 +52,20 @@ def _solve_in_passes(problem: Problem, shape: Shape) -> LinearSolution | None:
         band = band._replace(reach=0.99 * ruler.reach(band.pilot, wanted / size))
         found, is_thinned = _solve_band(problem, band, cap)
         rounding = problem.rounding(found.doubt)
+        if streams or is_thinned:
+            # Where the band was far too narrow, the sample shows it, and saves a pass.
+            strays = collapse.check(band, found.point, rounding, problem.sample).crossed
+            if strays > 10 + wanted / size * len(problem.sample.y) / 2:
+                wanted = 4 * wanted
+                cap = min(max(cap, int(2 * wanted)), most)
+                if band.pools_ties:
+                    band = band._replace(trials=(*band.trials, found.point))
+                continue
         if is_thinned:
             # Only a sample of the band was solved. That makes a better pilot, and an exact one amid ties.
             band = Band(ruler.gauge, found.point, 0, rounding, pools_ties=True)
-            wanted, cap = min(wanted, 4 * wanted * np.sqrt(rank / cap) + cap / 4), min(2 * cap, most)
+            still_unsure = min(wanted, size) * max(4 * np.sqrt(rank / cap), 0.15)
+            wanted, cap = min(wanted, still_unsure + cap / 4), min(2 * cap, most)
             continue
 
         loss, crossed, touching = problem.sum(partial(collapse.check, band, found.point, rounding))
@@ -94,7 +104,7 @@ def _solve_band(problem: Problem, band: Band, cap: int) -> tuple[Minimiser, bool
     reduced = problem.reduce(partial(collapse.collapse, band, cap), partial(collapse.merge, cap))
     kept, groups = reduced.kept.within(cap), reduced.groups[reduced.groups[:, 0] > 0]
     table = np.vstack([kept.table, groups[:, 1:] / groups[:, :1]])
-    weights = np.append(np.maximum(kept.weights, kept.floor), groups[:, 0])
+    weights = np.append(kept.stand_for, groups[:, 0])
     view = View(table[:, :-1], table[:, -1], weights, table[:, -1], problem.basis.transform)
     bowl = Bowl(reduced.curvature, reduced.pull, band.pilot)
     start = band.trials[-1] if band.trials else band.pilot

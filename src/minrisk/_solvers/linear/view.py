@@ -44,7 +44,8 @@ class View(NamedTuple):
         values = self.weighted(values)
         if not self.only_rescales:
             return values @ self.matrix()
-        return values.sum() * self.transform[0] + values @ self.X @ self.transform[1:]
+        total: Floats = values.sum() * self.transform[0] + values @ self.X @ self.transform[1:]
+        return total
 
     def gram(self, values: Floats) -> Floats:
         """The weighted sum of values times z z', for values that are not negative and often 0."""
