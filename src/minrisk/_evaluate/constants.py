@@ -26,14 +26,33 @@ def sandwich_bounds(rows: Grouped, loss: Loss, estimates: Floats, level: float) 
     flat = rows.totals(slopes, np.maximum) == rows.totals(slopes, np.minimum)
     slopes = slopes - np.repeat(rows.totals(shares * slopes), sizes)
     unit = rows.totals(np.abs(slopes), np.maximum)  # Keeps fourth powers in range.
-    noise, freedom = spread_of_sum(shares, slopes / np.repeat(unit, sizes), shares, rows.totals, sizes)
-    critical = critical_value(level, freedom)
-    below = above = steep = np.where(flat, np.nan, critical * noise * unit)
+    slopes /= np.repeat(unit, sizes)
+    noise, freedom = spread_of_sum(shares, slopes, shares, rows.totals, sizes)
+    # A sample that misses a long tail also understates its error, so that end goes further (Johnson, 1978).
+    critical, z = critical_value(level, freedom), critical_value(level)
+    lean = _skew(rows, shares, -slopes) * (2 * z * z + 1) / 6
+    down, up = np.fmax(critical, z - lean), np.fmax(critical, z + lean)
+    below, above = (np.where(flat, np.nan, reach * noise * unit) for reach in (down, up))
     if not loss.mean_is_best:
-        guess = critical * rows.totals(shares * np.abs(rows.y - h)) / np.sqrt(sizes)
-        below, above = (_reach(rows, loss, estimates, steep, guess, side) for side in (-1, 1))
-    bounds = Bounds.of(estimates - below, estimates + above, (below / 2 + above / 2) / critical, "sandwich")
+        guess = rows.totals(shares * np.abs(rows.y - h)) / np.sqrt(sizes)
+        below = _reach(rows, loss, estimates, below, down * guess, -1)
+        above = _reach(rows, loss, estimates, above, up * guess, 1)
+    errors = below / (down + up) + above / (down + up)
+    bounds = Bounds.of(estimates - below, estimates + above, errors, "sandwich")
     return bounds.unbounded(flat & (sizes > 1), Doubt.NO_SPREAD)
+
+
+def _skew(rows: Grouped, shares: Floats, pulls: Floats) -> Floats:
+    """The skewness of each group's weighted mean pull, discounted to 0 for tails no heavier than normal."""
+
+    def of_sum(terms: Floats) -> Floats:
+        return rows.totals(terms * terms * terms) / rows.totals(terms * terms) ** 1.5
+
+    sizes, squares = np.diff(rows.offsets), pulls * pulls
+    kurtosis = sizes * rows.totals(squares * squares) / rows.totals(squares) ** 2
+    # The heaviest rows may all have missed the tail, so half the say goes to all rows alike.
+    skew: Floats = (of_sum(shares * pulls) + of_sum(shares) * of_sum(pulls) * np.sqrt(sizes)) / 2
+    return (skew * np.maximum(1 - 3 / kurtosis, 0)).clip(-1, 1)
 
 
 def _reach(rows: Grouped, loss: Loss, estimates: Floats, steep: Floats, guess: Floats, side: int) -> Floats:

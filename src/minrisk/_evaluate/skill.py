@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minrisk._data.source import Block
-from minrisk._evaluate.bounds import critical_value, spread_of_sum
+from minrisk._evaluate.bounds import critical_value
 from minrisk._evaluate.folds import stretches
 from minrisk._models.risk import mean_loss
 from minrisk._types import Floats
@@ -58,12 +58,13 @@ def _error_of_mean(effects: Floats, weights: Floats | None, order: Floats | None
     """The standard error, and its degrees of freedom."""
     shares = np.ones(len(effects)) if weights is None else weights / weights.max()
     shares /= shares.sum()
-    spreads = [spread_of_sum(shares, effects, shares, np.sum, len(effects))]
+    samples = [(shares, effects)]
     if order is not None:
         # Neighbours in time err together, so runs of them count as one observation, if that is less sure.
         runs = stretches(order, max(2, min(math.isqrt(len(order)), len(np.unique(order)))))
         totals = np.bincount(runs, shares).astype(np.float64)
-        means = np.bincount(runs, shares * effects) / totals
-        spreads.append(spread_of_sum(totals, means, totals, np.sum, len(totals)))
-    error, freedom = max(spreads)
-    return float(error), float(freedom)
+        samples.append((totals, np.bincount(runs, shares * effects) / totals))
+    return max(
+        (float(np.sqrt(np.sum((parts * values) ** 2 / (1 - parts)))), float(1 / (parts @ parts) - 1))
+        for parts, values in samples
+    )
