@@ -94,6 +94,13 @@ def test_standard_input(read, monkeypatch):
     assert read().place("y", 1) == "column 'Größe', row 3 of standard input"
 
 
+def test_a_list_or_a_workbook_can_be_piped(read, monkeypatch):
+    save_workbook("book.xlsx", sheet=[["y"], [72], [90], [61]])
+    for content in (b"72 90 61\n", Path("book.xlsx").read_bytes()):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+        assert read().y.tolist() == [72, 90, 61]
+
+
 @pytest.mark.parametrize("name", ["a[1]", "a*", "it's", "~", "y=9/a"])
 def test_paths_and_names_are_literal(read, monkeypatch, name):
     monkeypatch.setattr(delimited, "LARGE_BYTES", 0)

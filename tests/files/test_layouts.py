@@ -56,6 +56,10 @@ def test_gives_the_clean_result(read_text, spelled, form):
     assert spelled(*data.by.values()) == ["Mon", "Tue", "Wed"]
 
 
+def test_a_last_row_cut_short_does_not_make_one_column(read_text):
+    assert read_text("v,k\n1,a\n2,b\n3\n", "-y", "v").y.tolist() == [1, 2, 3]
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -16,12 +16,12 @@ from minrisk._data.files.cells import categories_of
 from minrisk._data.files.delimited import DelimitedTable
 from minrisk._data.files.grid import GridTable
 from minrisk._data.files.grid_copy import GridCopy
-from minrisk._data.files.keys import _as_text
+from minrisk._data.files.keys import as_text
 from minrisk._data.files.layout import Row
 from minrisk._data.files.records import ParquetTable
 from minrisk._data.files.separators import ONE_COLUMN
 from minrisk._data.files.table import Request, Table
-from minrisk._data.files.writing import _SEPARATORS, _inert, _spreadsheet_texts, write_table
+from minrisk._data.files.writing import SEPARATORS, inert, spreadsheet_texts, write_table
 from minrisk._display import printable
 
 Added = Mapping[str, Categories]
@@ -44,10 +44,10 @@ class Extension:
         """To a file in the format that its suffix names, or else to standard output as delimited text."""
         own = self.table._separator if isinstance(self.table, DelimitedTable) else ONE_COLUMN
         separator = "," if own in (ONE_COLUMN, " ") else own
-        if path is not None and (suffix := Path(path).suffix.lower()) not in _SEPARATORS:
+        if path is not None and (suffix := Path(path).suffix.lower()) not in SEPARATORS:
             return self._write_typed(added, path)
         if path is not None and suffix != ".txt" and (own, suffix) != (";", ".csv"):
-            separator = _SEPARATORS[suffix]
+            separator = SEPARATORS[suffix]
         lines = self._lines(added, separator, separator == own, decimal or self.table.shown_mark or ".")
         if path is None:
             return _print(lines)
@@ -57,12 +57,12 @@ class Extension:
     def _lines(self, added: Added, separator: str, as_typed: bool, mark: str) -> Iterator[str]:
         table, join = self.table, _joiner(separator)
         columns = [_texts(column, mark) for column in added.values()]
-        new = chain([list(map(_inert, added))], zip(*columns, strict=True))
+        new = chain([list(map(inert, added))], zip(*columns, strict=True))
         if self._grid and as_typed:
             old = self._grid.lines(join(table.names), separator)
             return (line + join(["", *cells]) for line, cells in zip(old, new, strict=True))
         # Text that was inert in a workbook or a typed file must not become a formula.
-        keep = str if isinstance(table, DelimitedTable) else _inert
+        keep = str if isinstance(table, DelimitedTable) else inert
         return (join([*map(keep, row), *cells]) for row, cells in zip(self._rows(), new, strict=True))
 
     def _rows(self) -> Iterator[Row]:
@@ -70,7 +70,7 @@ class Extension:
         if self._grid:
             return self._grid.rows()
         cells = self.table.cells([Request(column) for column in range(len(self.table.names))])
-        rows = zip(*(_as_text(each).decoded(missing="") for each in cells), strict=True)
+        rows = zip(*(as_text(each).decoded(missing="") for each in cells), strict=True)
         return chain([self.table.names], rows)
 
     def _write_typed(self, added: Added, path: str) -> None:
@@ -82,7 +82,7 @@ class Extension:
         durations = [column for column, (_, dtype) in table.stored.items() if dtype.kind == "m"]
         with sql.connection(f"cannot write {path}") as database, replacing(path) as draft:
             names = database.sql(f"FROM {table._rows}").columns
-            texts = {names[column]: _as_text(table.cells([Request(column)])[0]) for column in durations}
+            texts = {names[column]: as_text(table.cells([Request(column)])[0]) for column in durations}
             write_table(extra := draft.with_stem(draft.stem + "-added"), texts | {**added})
             chosen = ", ".join(
                 f"{'new' if name in texts or name in added else 'old'}.{sql.identifier(name)}"
@@ -109,7 +109,7 @@ def distinct_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]
 
 
 def _texts(column: Categories, mark: str) -> Sequence[str]:
-    texts = _spreadsheet_texts(column.labels)
+    texts = spreadsheet_texts(column.labels)
     if mark != "." and column.labels.dtype.kind == "f":
         texts = [text.replace(".", mark) for text in texts]
     cells: list[str] = np.array([*texts, ""], dtype=object)[column.codes].tolist()

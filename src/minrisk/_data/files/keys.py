@@ -23,7 +23,7 @@ def read_keys(parts: Sequence[Cells], options: ReadOptions) -> Categories:
     stored = [part.values for part in parts if part.values is not None]
     if len(stored) == len(parts) and len({values.dtype for values in stored}) == 1 and not options.missing:
         return distinct(join_values(stored))
-    text = join_categories(list(map(_as_text, parts)))
+    text = join_categories(list(map(as_text, parts)))
     declared = {tidy(word).casefold() for word in options.missing}
     text = relabel(text, [None if t.casefold() in declared else str(t) for t in map(tidy, text.labels)])
     labels = _retyped(text.labels)
@@ -51,7 +51,7 @@ def distinct(values: NDArray[Any]) -> Categories:
     return Categories(codes, labels)
 
 
-def _as_text(cells: Cells) -> Categories:
+def as_text(cells: Cells) -> Categories:
     if cells.values is None:
         assert cells.text is not None
         return cells.text

@@ -11,7 +11,7 @@ import numpy as np
 
 from minrisk._data.categories import Categories
 from minrisk._data.files.cells import MISSING_WORDS, Cells, relabel, tidy
-from minrisk._data.files.keys import _as_text
+from minrisk._data.files.keys import as_text
 from minrisk._data.files.measures import TRUTHS, MeasureReader
 from minrisk._data.files.numerals import LARGEST_WHOLE, read_numeral
 from minrisk._data.files.options import ReadOptions
@@ -22,7 +22,7 @@ from minrisk._display import show
 
 def match_keys(table: Table, column: int, known: Sequence[Any], options: ReadOptions) -> Categories:
     """Each cell as the known key that it stands for, or else as its own text."""
-    text, keys = _as_text(table.cells([Request(column)])[0]), _Keys(known)
+    text, keys = as_text(table.cells([Request(column)])[0]), _Keys(known)
     declared = {tidy(word).casefold() for word in options.missing} | {""}
     absent = [tidy(cell).casefold() in declared or keys.is_missing(cell) for cell in text.labels]
     if any(absent):
@@ -31,7 +31,7 @@ def match_keys(table: Table, column: int, known: Sequence[Any], options: ReadOpt
         # The reader of measures settles the order of day and month, or asks.
         times = MeasureReader(table, column, options).read(Cells(text=text))
         if times.dtype.kind in "mM":
-            text = _as_text(Cells(times))
+            text = as_text(Cells(times))
             return _with(text, [keys.times.get(_instant(cell), cell) for cell in text.labels])
     mark = options.decimal or table.shown_mark or "."
     return _with(text, [keys.find(cell, mark) for cell in text.labels])

@@ -34,7 +34,7 @@ def open_table(source: str, wanted: Sequence[str], options: ReadOptions) -> Tabl
     except OSError as error:
         remote = " A path is a local file: download it first." if "://" in source else ""
         raise InputError(f"cannot read {source}: {error.strerror or error}.{remote}") from error
-    table.stamp = file.stamp
+    table.origin = file
     table.notes[:0] = file.notes
     table.header_advice += "".join(f" {note}" for note in file.notes)
     return table

@@ -69,7 +69,9 @@ def _is_one_column(lines: Sequence[str], options: ReadOptions) -> bool:
         return False
     values = [line for line, fits in zip(lines, whole, strict=True) if fits]
     if not whole[0]:  # The header tells.
-        return not _ANY_SEPARATOR.search(lines[0]) or not any("," in line for line in values)
+        if found := _ANY_SEPARATOR.search(lines[0]):  # A row cut short, such as 3 for 3,c, looks whole too.
+            return not any(found[0] in line for line in lines[1:]) and not any("," in line for line in values)
+        return True
     pairs = all(re.fullmatch(r"[-+.\d]+[, ][-+.\d]+", line) for line in values)
     return not pairs or options.decimal is not None
 

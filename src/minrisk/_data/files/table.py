@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
 from minrisk._data.files.cells import Cells, join_cells, tidy
-from minrisk._data.files.local import Stamp
+from minrisk._data.files.local import LocalFile, Stamp
 from minrisk._data.files.numerals import read_numeral, shown_marks
 from minrisk._data.progress import progress
 from minrisk._display import printable
@@ -46,12 +46,17 @@ class Table(ABC):
     # Said after a message about the names, as they may have been taken from the wrong row.
     header_advice = ""
     has_header = True
-    stamp: Stamp  # Of its file. Typed values have none.
+    origin: LocalFile | None = None  # Holding it keeps the copy of a pipe on disk. Typed values have none.
 
     def __init__(self, source: str, names: Sequence[str]) -> None:
         self.source = source
         self.names = [name or f"column{number}" for number, name in enumerate(names, 1)]
         self.notes: list[str] = []
+
+    @property
+    def stamp(self) -> Stamp:
+        assert self.origin is not None
+        return self.origin.stamp
 
     @abstractmethod
     def batches(self, requests: Sequence[Request]) -> Iterator[list[Cells]]:
@@ -77,7 +82,7 @@ class Table(ABC):
         self, batches: Iterator[list[Cells]], count: int, collector: Callable[[], Collector]
     ) -> list[Collector]:
         collectors = [collector() for _ in range(count)]
-        guard = self.stamp.unchanged() if hasattr(self, "stamp") else nullcontext()
+        guard = nullcontext() if self.origin is None else self.stamp.unchanged()
         with guard, progress(f"reading {printable(self.source)}") as task:
             for batch in batches:
                 task.rows += len(batch[0])

@@ -16,18 +16,18 @@ from minrisk._data.files.cells import is_value
 from minrisk._display import show
 from minrisk._errors import InputError
 
-_SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
+SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
 _BATCH_ROWS = 1 << 16
 
 
 def write_table(path: str | os.PathLike[str], columns: Mapping[str, NDArray[Any] | Categories]) -> None:
     """Write a table in the format that the path's suffix names. An old file stays until the new is whole."""
     suffix = Path(path).suffix.lower()
-    if suffix not in (*_SEPARATORS, ".parquet", ".pq"):
+    if suffix not in (*SEPARATORS, ".parquet", ".pq"):
         raise InputError(f"cannot tell what format to write to {path}. End it in .csv, .tsv or .parquet.")
     with replacing(path) as draft:
-        if suffix in _SEPARATORS:
-            _write_text(draft, columns, _SEPARATORS[suffix])
+        if suffix in SEPARATORS:
+            _write_text(draft, columns, SEPARATORS[suffix])
         else:
             _write_parquet(draft, columns, f"cannot write {path}")
 
@@ -51,30 +51,30 @@ def _missing(values: NDArray[Any]) -> NDArray[np.bool_]:
     return missing | np.equal(data, np.array(None)) if data.dtype.kind == "O" else missing
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
     risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
     return "'" + text if risky and not is_value(text) else text
 
 
-def _spreadsheet_texts(values: NDArray[Any]) -> list[str]:
+def spreadsheet_texts(values: NDArray[Any]) -> list[str]:
     texts = cell_texts(values)
-    return list(map(_inert, texts)) if values.dtype.kind in "OUST" else texts
+    return list(map(inert, texts)) if values.dtype.kind in "OUST" else texts
 
 
 def _write_text(path: Path, columns: Mapping[str, NDArray[Any] | Categories], separator: str) -> None:
     labels = {
-        name: np.array([*_spreadsheet_texts(column.labels), ""], object)
+        name: np.array([*spreadsheet_texts(column.labels), ""], object)
         for name, column in columns.items()
         if isinstance(column, Categories)
     }
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=separator)
-        writer.writerow(map(_inert, columns))
+        writer.writerow(map(inert, columns))
         for start in range(0, max(map(len, columns.values()), default=0), _BATCH_ROWS):
             rows = slice(start, start + _BATCH_ROWS)
             batch = [
-                labels[name][c.codes[rows]] if isinstance(c, Categories) else _spreadsheet_texts(c[rows])
+                labels[name][c.codes[rows]] if isinstance(c, Categories) else spreadsheet_texts(c[rows])
                 for name, c in columns.items()
             ]
             writer.writerows(zip(*batch, strict=True))
