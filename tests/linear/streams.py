@@ -8,6 +8,7 @@ import numpy as np
 import minrisk as mr
 from minrisk._data.design import Coding
 from minrisk._data.memory import MemorySource
+from minrisk._data.predictors import split
 from minrisk._data.rows import Rows
 from minrisk._data.screen import Screen
 from minrisk._models.linear import fit_rows
@@ -38,7 +39,7 @@ class Stream:
         return Rows(self, Screen())
 
     def fit(self, loss):
-        coding = Coding.of({f"x{index}": None for index in range(self.held.X.shape[1])}, True)
+        coding = Coding.of(split(self.held.X), {}, intercept=True)
         return fit_rows(self.rows, coding, [mr.losses.as_loss(loss)])[0]
 
 

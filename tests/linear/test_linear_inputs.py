@@ -61,6 +61,17 @@ def test_one_predictor_of_any_kind(X, name):
     assert fit.predict(X) == pytest.approx([1, 3, 5])
 
 
+def test_a_line_over_dates_refuses_plain_numbers(tmp_path):
+    days = np.array(["2025-01-01", "2025-01-02", "2025-01-03"], dtype="datetime64[D]")
+    mr.save(mr.fit_linear(days, [1, 3, 5]), tmp_path / "line.json")
+    fit = mr.load(tmp_path / "line.json")
+    assert fit.predict(days + 1) == pytest.approx([3, 5, 7])
+    with pytest.raises(mr.InputError, match="takes dates in x, but it holds numbers"):
+        fit.predict([2025, 2026])
+    with pytest.raises(mr.InputError, match="takes numbers in x, but it holds dates"):
+        mr.fit_linear([0, 1, 2], [1, 3, 5]).predict(days)
+
+
 def test_numbers_are_categories_on_request():
     X = np.array([[1, 3], [2, 4], [3, 3], [4, 4], [5, 10]])
     fit = mr.fit_linear(X, [1, 7, 3, 9, 0], categorical=[1])
@@ -139,7 +150,10 @@ def test_the_result_is_immutable_plain_data():
     assert not copy.coef.flags.writeable
     with pytest.raises(dataclasses.FrozenInstanceError):
         fit.intercept = 0
-    assert json.dumps(fit.coding.terms) == '[["size", null, false], ["day", ["fri", "sat", "sun"], true]]'
+    assert json.loads(json.dumps(fit.coding.terms)) == [
+        ["size", None, False, "numbers"],
+        ["day", ["fri", "sat", "sun"], True, "numbers"],
+    ]
     assert fit.to_frame()["term"].to_list() == ["intercept", *fit.names]
 
 

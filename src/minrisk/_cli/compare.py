@@ -15,6 +15,8 @@ from minrisk._cli.options import (
     add_json_argument,
     add_loss_argument,
     add_model_arguments,
+    add_tuning_arguments,
+    check_tuning,
     chosen_losses,
     load_data,
 )
@@ -28,18 +30,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser)
     add_loss_argument(parser)
     add_model_arguments(parser)
+    add_tuning_arguments(parser)
     add = parser.add_argument
     add("-p", "--predictions", action="append", default=[], metavar="COLUMN", help="your own; repeats")
     add("--folds", type=int, default=5, metavar="N", help="the number of folds (default 5)")
     add("--order", metavar="COLUMN", help="each row's time; a fold is then predicted from earlier rows only")
     add("--seed", type=int, default=0, metavar="N", help="draws the folds, if there is no --order")
-    add("--min-rows", type=int, default=1, metavar="N", help="groups with fewer take the overall constant")
-    add("--no-intercept", action="store_true", help="fit the line through the origin")
-    add("--link", choices=["identity", "log", "logit"], help="the line's link, if not the loss's usual one")
     add_json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    check_tuning(args)
     losses = chosen_losses(args)
     own, order = list(dict.fromkeys(args.predictions)), [] if args.order is None else [args.order]
     # Predictions of labels may be text or numbers, as predictors may.

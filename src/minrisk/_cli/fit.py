@@ -22,6 +22,8 @@ from minrisk._cli.options import (
     add_loss_argument,
     add_model_arguments,
     add_scheduler_argument,
+    add_tuning_arguments,
+    check_tuning,
     chosen_losses,
     cluster,
     load_data,
@@ -38,10 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser)
     add_loss_argument(parser)
     add_model_arguments(parser)
+    add_tuning_arguments(parser)
     add = parser.add_argument
-    add("--min-rows", type=int, metavar="N", help="groups with fewer rows take the overall constant")
-    add("--no-intercept", action="store_true", help="fit the line through the origin")
-    add("--link", choices=["identity", "log", "logit"], help="the line's link, if not the loss's usual one")
     add("--interval", action="store_true", help="add confidence intervals")
     add("--level", type=float, metavar="P", help="the intervals' confidence level; 0.95 by default")
     add("--seed", type=int, default=0, help="for intervals that need a bootstrap")
@@ -82,10 +82,7 @@ def _check(args: argparse.Namespace) -> None:
             "-x and --by choose different models. For a line with a level for each group, use"
             f" -x {args.by[0]} --categorical {args.by[0]}; for a constant for each group, leave out -x."
         )
-    if args.min_rows is not None and not args.by:
-        raise InputError("--min-rows applies to groups. Add --by COLUMN.")
-    if (args.no_intercept or args.link) and not args.x:
-        raise InputError("--no-intercept and --link apply to a linear model. Add -x COLUMN.")
+    check_tuning(args)
     if args.level is not None and not args.interval:
         raise InputError("--level applies to confidence intervals. Add --interval.")
     for target in filter(None, (args.output, args.save)):
@@ -115,7 +112,7 @@ def _fit(args: argparse.Namespace, data: Dataset, losses: list[str]) -> tuple[li
     if args.x:
         options |= {"X": data.X, "intercept": not args.no_intercept, "link": args.link}
     if args.by:
-        options |= {"by": data.by, "min_rows": 1 if args.min_rows is None else args.min_rows}
+        options |= {"by": data.by, "min_rows": args.min_rows}
     if args.interval:
         level = 0.95 if args.level is None else args.level
         intervals = minrisk.confidence_interval(data.y, level=level, seed=args.seed, **options)

@@ -61,6 +61,10 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-y", metavar="COLUMN", help="the column to predict, if there is a choice")
     parser.add_argument("-w", "--weights", metavar="COLUMN", help="a column of row weights")
+    add_reading_arguments(parser)
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading files", "Needed only where a message asks for one.").add_argument
     add("--missing", action="append", default=[], metavar="WORD", help="also means a missing value; repeats")
     add("--decimal", type=_mark, metavar="MARK", help="the decimal mark: . or ,")
@@ -74,6 +78,10 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--encoding", type=_encoding, metavar="NAME", help="the text encoding, such as cp1250")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
+
+
+def read_options(args: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(**{option.name: getattr(args, option.name) for option in fields(ReadOptions)})
 
 
 def load(
@@ -91,7 +99,7 @@ def load(
 
     Large files are streamed, unless something `needs_memory`. `shared` ones are streamed to Dask's workers.
     """
-    options = ReadOptions(**{option.name: getattr(args, option.name) for option in fields(ReadOptions)})
+    options = read_options(args)
     weights = [] if args.weights is None else [args.weights]
     others = [*weights, *by, *x, *numbers]
     tables = _open(args.data, others if args.y is None else [args.y, *others], options, labels)

@@ -11,6 +11,7 @@ import numpy as np
 from minrisk._cli.inputs import Dataset, load
 from minrisk._data.files import ReadOptions, read_columns, typed_table
 from minrisk._display import printable
+from minrisk._errors import InputError
 from minrisk._models.fit import takes_labels
 
 
@@ -31,6 +32,20 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     repeated("--by", help="fit a constant for each group of this column")
     repeated("-x", help="fit a linear model with this predictor")
     repeated("--categorical", help="an -x column whose numbers are categories")
+
+
+def add_tuning_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--min-rows", type=int, default=1, metavar="N", help="groups with fewer take the overall constant")
+    add("--no-intercept", action="store_true", help="fit the line through the origin")
+    add("--link", choices=["identity", "log", "logit"], help="the line's link, if not the loss's usual one")
+
+
+def check_tuning(args: argparse.Namespace) -> None:
+    if args.min_rows != 1 and not args.by:
+        raise InputError("--min-rows applies to groups. Add --by COLUMN.")
+    if (args.no_intercept or args.link) and not args.x:
+        raise InputError("--no-intercept and --link apply to a linear model. Add -x COLUMN.")
 
 
 def add_json_argument(parser: argparse.ArgumentParser) -> None:

@@ -11,13 +11,13 @@ import datetime
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from minrisk._cli.inputs import add_data_arguments
+from minrisk._cli.inputs import add_reading_arguments, read_options
 from minrisk._data.categories import Categories
 from minrisk._data.files import ReadOptions, Table, open_table, read_columns
 from minrisk._data.files.cells import quoted
@@ -36,7 +36,8 @@ from minrisk._storage import load
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a file from minrisk fit --save, or from minrisk.save")
-    add_data_arguments(parser)
+    add("data", nargs="*", metavar="FILE", help="the new rows; - or nothing is standard input")
+    add_reading_arguments(parser)
     add(
         "-x",
         "--by",
@@ -51,13 +52,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.y or args.weights:
-        raise InputError("predict needs no -y or -w, as the model is already fitted. Leave them out.")
     loaded = load(args.model)
     fits = loaded if isinstance(loaded, list) else [loaded]
     if len(args.data) > 1 or not (args.data or (sys.stdin and not sys.stdin.isatty())):
         raise InputError("name one file of new rows after the model, or pipe one in.")
-    options = ReadOptions(**{option.name: getattr(args, option.name) for option in fields(ReadOptions)})
+    options = read_options(args)
     wanted = args.columns or [name for fit in fits for name in _inputs(fit)]
     table = open_table((args.data or ["-"])[0], wanted, options)
     extension = Extension(table)

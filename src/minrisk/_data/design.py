@@ -8,10 +8,18 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from minrisk._data.categories import Categories
-from minrisk._data.columns import Column, library_of, read
+from minrisk._data.columns import Column, read
 from minrisk._data.labels import factorize
 from minrisk._data.memory import MemorySource, require_length
-from minrisk._data.predictors import Predictors, as_numbers, holds_labels, require_distinct, split
+from minrisk._data.predictors import (
+    Measure,
+    Predictors,
+    as_numbers,
+    holds_labels,
+    measure_of,
+    require_distinct,
+    split,
+)
 from minrisk._errors import InputError, RowError, suggest
 from minrisk._types import Data, Flags, Floats, Integers
 
@@ -28,6 +36,7 @@ class Term(NamedTuple):
     name: str
     levels: tuple[Level, ...] | None = None
     has_baseline: bool = False  # The first level, which the intercept stands for.
+    measure: Measure = "numbers"  # What a column without levels holds.
 
     @property
     def names(self) -> list[str]:
@@ -44,12 +53,14 @@ class Coding:
     named: bool = True
 
     @classmethod
-    def of(cls, levels: Mapping[str, Iterable[Any] | None], intercept: bool, named: bool = True) -> "Coding":
-        """The coding of columns with these levels, or None for numbers."""
+    def of(
+        cls, predictors: Predictors, levels: Mapping[str, Iterable[Any] | None], intercept: bool
+    ) -> "Coding":
+        """The coding of these columns, where those that have levels are categories."""
         terms, has_constant = [], intercept
-        for name, labels in levels.items():
-            if labels is None:
-                terms.append(Term(name))
+        for name, values in predictors.columns.items():
+            if (labels := levels.get(name)) is None:
+                terms.append(Term(name, measure=measure_of(values, name)))
                 continue
             plain = tuple(map(_plain, labels))
             if len(plain) > MOST_COLUMNS:
@@ -60,7 +71,7 @@ class Coding:
             # Without an intercept, the first categorical column stands in for one and keeps every level.
             terms.append(Term(name, plain, has_constant and len(plain) > 1))
             has_constant = True
-        coding = cls(tuple(terms), named)
+        coding = cls(tuple(terms), predictors.named)
         if len(names := coding.names) > MOST_COLUMNS:
             raise InputError(
                 f"X codes to {len(names):,} columns, but a linear model takes at most {MOST_COLUMNS:,}; "
@@ -89,7 +100,7 @@ class Coding:
         columns = []
         for term, values in zip(self.terms, self._matched(split(X)), strict=True):
             if term.levels is None:
-                columns.append(as_numbers(values, term.name))
+                columns.append(_measured(values, term))
                 continue
             categories = _categories(values, term.name)
             codes = _recode(categories, term.levels)
@@ -157,12 +168,12 @@ def code(X: Data, source: MemorySource, *, intercept: bool, categorical: Any = (
     require_length("X", predictors.size, source.size)
     chosen = chosen_names(categorical, list(predictors.columns))
     if predictors.matrix is not None and not chosen:
-        return Coding.of(dict.fromkeys(predictors.columns), intercept, predictors.named), predictors.matrix
+        return Coding.of(predictors, {}, intercept), predictors.matrix
 
     columns = typed_columns(predictors, chosen)
     # With no row to use, one stand-in level lets the screen say why.
     levels = {name: labels if len(labels) else [""] for name, labels in used_levels(columns, source).items()}
-    coding = Coding.of(dict.fromkeys(columns) | levels, intercept, predictors.named)
+    coding = Coding.of(predictors, levels, intercept)
     design = Design(
         coding,
         [
@@ -221,9 +232,16 @@ def _used_rows(source: MemorySource, columns: Iterable[Column | Categories]) -> 
     return used
 
 
+def _measured(values: Data, term: Term) -> Column:
+    column, measure = as_numbers(values, term.name), measure_of(values, term.name)
+    if measure != term.measure and not np.isnan(read(column)).all():
+        raise InputError(
+            f"the fit takes {term.measure} in {term.name}, but it holds {measure}; convert the column"
+        )
+    return column
+
+
 def _categories(values: Data, name: str) -> Categories:
-    if library_of(values) == "pandas" and str(values.dtype).startswith("str"):
-        values = values.astype("category")  # Coded where it lives, with no Python object for each row.
     return values if isinstance(values, Categories) else factorize(values, name)
 
 

@@ -1,7 +1,6 @@
 """Keys and labels of any kind, coded as small integers."""
 
 from collections.abc import Callable
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -129,13 +128,13 @@ def _by_its_library(values: Data) -> Categories | None:
         return _by_its_library(array_of(values).__arrow_array__())
     if library == "polars" and kind.startswith("enum"):
         return Categories(
-            values.to_physical().cast(int).fill_null(-1).to_numpy(), dtype.categories.to_numpy()
+            values.to_physical().cast(int).fill_null(-1).to_numpy(), values.dtype.categories.to_numpy()
         )
     if library == "pyarrow" and kind.startswith("dictionary"):
         return _from_dictionary(values.combine_chunks() if hasattr(values, "chunks") else values)
-    if library == "pyarrow" and kind in ("string", "large_string") and len(values) < _FEW:
+    if library == "pyarrow" and kind in ("string", "large_string") and 0 < len(values) < _FEW:
         return _by_its_library(values.dictionary_encode())
-    if library not in ("polars", "pyarrow") or len(values) < _FEW or not find_spec("pyarrow"):
+    if library not in ("polars", "pyarrow") or len(values) < _FEW:
         return None
     if library == "polars" and kind.startswith("categorical"):
         return _by_its_library(values.to_arrow())

@@ -14,7 +14,7 @@ from minrisk._threads import parallel_map, thread_count
 from minrisk._types import Integers
 
 # Cells a block: enough to hide the cost of a call, few enough that a converted copy stays small.
-_FEWEST_CELLS = 2**16
+_FEWEST_CELLS = 2**17
 _MOST_CELLS = 2**20
 
 

@@ -3,7 +3,7 @@
 import reprlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from minrisk._data.columns import Column, as_array, as_column, is_missing, libra
 from minrisk._data.times import as_times, holds_times
 from minrisk._errors import InputError, RowError
 from minrisk._types import Data
+
+Measure: TypeAlias = Literal["numbers", "dates", "durations"]
 
 
 class Predictors(NamedTuple):
@@ -64,6 +66,13 @@ def holds_labels(values: Data, name: str) -> bool:
         return items.dtype.kind in "UST"
     texts = [isinstance(item, str) for item in items if isinstance(item, str) or not is_missing(item)]
     return bool(texts) and all(texts)
+
+
+def measure_of(values: Data, name: str) -> Measure:
+    values = values.labels if isinstance(values, Categories) else values
+    if not holds_times(values):
+        return "numbers"
+    return "dates" if as_times(values, name).clock.dtype.kind == "M" else "durations"
 
 
 def as_numbers(values: Data, name: str) -> Column:

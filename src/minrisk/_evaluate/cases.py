@@ -17,7 +17,7 @@ from minrisk._errors import InputError
 from minrisk._evaluate.folds import ranks_in_time
 from minrisk._models.constant import own_value
 from minrisk._models.question import Question
-from minrisk._models.risk import _require_allowed
+from minrisk._models.risk import require_allowed
 from minrisk._models.target import Labels, Moments, Numbers, Target, require_loss_of_error
 from minrisk._types import Data, Flags, Floats, Integers
 from minrisk.losses import Loss
@@ -56,7 +56,7 @@ class Cases:
                 require_loss_of_error(each)
             Rows(MemorySource(np.where(usable, rows.y, np.nan)), Screen("omit", each.domain)).gather()
             for name, column in given.items():
-                _require_allowed(each, np.where(usable, column, np.nan), name)
+                require_allowed(each, np.where(usable, column, np.nan), name)
         return cls(
             target,
             np.flatnonzero(usable),

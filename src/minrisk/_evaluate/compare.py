@@ -14,7 +14,7 @@ from minrisk._evaluate.contenders import Constant, Groups, Linear, Model, cross_
 from minrisk._evaluate.folds import Folds, make_folds
 from minrisk._evaluate.skill import risk_of, skill_of
 from minrisk._models.constant import fit_constant
-from minrisk._models.groups import fit_groups
+from minrisk._models.groups import grouping_of
 from minrisk._models.question import Question
 from minrisk._models.target import Labels
 from minrisk._types import Data, Floats, NanPolicy
@@ -60,9 +60,7 @@ def compare(
         split = make_folds(n, folds, cases.order, seed)
         models: dict[str, Model] = {"constant": Constant(cases)}
         if by is not None:
-            places = fit_groups(np.zeros(question.size), by)._locate(
-                by
-            )  # Keys are coded once, for all folds.
+            places = grouping_of(by, question.size)[1].places  # Keys are coded once, for all folds.
             models["groups"] = Groups(cases, places[cases.positions], min_rows)
         if X is not None:
             models["linear"] = Linear(cases, intercept, link)

@@ -83,7 +83,7 @@ class ConfidenceInterval(Printable):
     @property
     def names(self) -> tuple[Any, ...]:
         if isinstance(self.fit, LinearFit):
-            return tuple(name for name, _ in self.fit._terms())
+            return ("intercept",) * self.fit.has_intercept + self.fit.names
         return tuple(python_keys(self.fit.table.keys)) if isinstance(self.fit, GroupFit) else ()
 
     def to_frame(self) -> Any:

@@ -50,7 +50,7 @@ class Groups:
 
         def predict(rows: Flags) -> Predicted:
             keys = self.places[rows]
-            return Predicted(fit.predict(keys, unseen="overall"), fit._locate(keys) < 0)
+            return Predicted(fit.predict(keys, unseen="overall"), ~np.isin(keys, self.places[training]))
 
         return Trained(fit.risk, predict)
 

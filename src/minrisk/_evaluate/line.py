@@ -77,7 +77,7 @@ class Line:
 
 
 def terms_of(fit: LinearFit) -> Floats:
-    return np.array([value for _, value in fit._terms()])
+    return np.append([fit.intercept] * fit.has_intercept, fit.coef)
 
 
 class Bread(NamedTuple):

@@ -72,12 +72,18 @@ def fit_groups(
     return fits if isinstance(loss, list | tuple) else fits[0]
 
 
-def _fit(question: Question, by: Data, min_rows: int) -> list[GroupFit]:
+def grouping_of(by: Data, size: int) -> tuple[dict[str, Data], Grouping]:
+    """The key columns by name, and the groups that they put `size` rows in."""
     columns = key_columns(by)
-    if len(columns) == question.size != len(next(iter(columns.values()))) and isinstance(by, list):
+    if len(columns) == size != len(next(iter(columns.values()))) and isinstance(by, list):
         columns = key_columns(by, count=0)  # These lists are rows.
     grouping = Grouping(*combine(columns))
-    require_length("by", len(grouping.codes), question.size)
+    require_length("by", len(grouping.codes), size)
+    return columns, grouping
+
+
+def _fit(question: Question, by: Data, min_rows: int) -> list[GroupFit]:
+    columns, grouping = grouping_of(by, question.size)
     kind, fits = frame_kind(by, *columns.values(), question.y), []
     for loss in question.losses:
         overall = fit_question(question, loss)  # This also checks every row.

@@ -41,8 +41,8 @@ def code_lazily(columns: dict[str, Data], intercept: bool, categorical: Any) -> 
     predictors = split(columns["X"] if isinstance(columns["X"], list | tuple) else empty["X"])
     chosen = chosen_names(categorical, list(predictors.columns))
     kinds = {getattr(getattr(each, "dtype", None), "kind", "O") for each in predictors.columns.values()}
-    levels = _levels(parts, chosen) if chosen or kinds - set("biufmM") else dict.fromkeys(predictors.columns)
-    coding = Coding.of(levels, intercept, predictors.named)
+    levels = _levels(parts, chosen) if chosen or kinds - set("biufmM") else {}
+    coding = Coding.of(predictors, levels, intercept)
     return coding, PartSource(parts, partial(_convert, coding))
 
 

@@ -15,7 +15,7 @@ from minrisk._data.source import Block, Source, frozen
 from minrisk._errors import InputError, RowError
 from minrisk._models.question import Question, ask
 from minrisk._models.target import Labels
-from minrisk._solvers.average import average, summed
+from minrisk._solvers.average import average, losses_at, summed
 from minrisk._solvers.piecewise.curve import totals_at
 from minrisk._solvers.summation import TIE, larger
 from minrisk._types import Data, Floats, NanPolicy
@@ -111,7 +111,7 @@ class Guesses:
         if not np.isfinite(points).all():
             position = int(np.isfinite(points).argmin())
             raise RowError("at", position, f"is {points[position]}, but a prediction must be finite")
-        _require_allowed(chosen, points, "at")
+        require_allowed(chosen, points, "at")
         return cls(
             question.rows(truth, chosen), chosen, points, guesses.shape, not isinstance(target, Labels)
         )
@@ -121,7 +121,7 @@ class Guesses:
         if self.loss.pieces and count > _FEW_POINTS and (source.streams or count * source.size > _FEW_LOSSES):
             return self._shaped(average(self.rows, functools.partial(_curve, self.loss, self.points, False)))
         return self._shaped(
-            _risks(self.rows, self.loss, functools.partial(_losses, self.loss, self.points), count)
+            _risks(self.rows, self.loss, functools.partial(losses_at, self.loss, self.points), count)
         )
 
     def slopes(self) -> Slopes:
@@ -156,11 +156,11 @@ def _paired(loss: Loss, columns: dict[str, Data], question: Question | None = No
     truth, h = question.target(loss).pair(columns["predictions"], "predictions", loss, by_row=True)
     require_length("predictions", len(h), len(truth))
     if loss.prediction_domain is not None:
-        _require_allowed(loss, read(h), "predictions")
+        require_allowed(loss, read(h), "predictions")
     return MemorySource(truth, question.weights, _OneColumn(h))
 
 
-def _require_allowed(loss: Loss, h: Floats, name: str) -> None:
+def require_allowed(loss: Loss, h: Floats, name: str) -> None:
     domain = loss.prediction_domain
     if domain is not None and (bad := ~domain.allows(h) & ~np.isnan(h)).any():
         raise RowError(name, int(bad.argmax()), f"is {h[bad.argmax()]:.15g}, but {domain.requirement}")
@@ -186,10 +186,6 @@ def _slopes_of_largest(rows: Rows, points: Floats) -> tuple[Floats, Floats]:
 
 def _ends(block: Block) -> Floats:
     return np.array([block.y.max(), -block.y.min()])
-
-
-def _losses(loss: Loss, points: Floats, block: Block) -> Floats:
-    return loss(block.y, points[:, None])
 
 
 def _row_losses(loss: Loss, block: Block) -> Floats:

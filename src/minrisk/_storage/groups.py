@@ -131,6 +131,9 @@ def _read_keys(record: Record, size: int) -> tuple[tuple[str, ...], tuple[Catego
 def _read_key(record: Record, size: int) -> Categories:
     kind, cells = read_type(record), record.field("values", list)
     record.require(len(cells) == size, "values", f"have {size:,} entries, one for each group")
+    if kind.name == "integer" and None not in cells:
+        labels, places = np.unique(read_values(record, "values", kind, cells), return_inverse=True)
+        return Categories(places, labels)
     # By their text, as numbers can be chosen so that their hashes collide and a dict of them crawls.
     texts = list(map(repr, cells))
     distinct = dict(zip(texts, cells, strict=True))

@@ -1,10 +1,11 @@
 """The linear model in a model file: a term for each column, with its own coefficients."""
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from minrisk._data.design import MOST_COLUMNS, Coding, Term
+from minrisk._data.predictors import Measure
 from minrisk._models.linear import LinearFit
 from minrisk._solvers.linear.links import LINKS
 from minrisk._storage.record import Record, write_numbers
@@ -19,7 +20,8 @@ def write_linear(fit: LinearFit) -> dict[str, Any]:
         own = slice(start, start := start + len(term.names))
         coef, origin = write_numbers(fit.coef[own]), write_numbers(fit.origin[own])
         if term.levels is None:
-            terms.append({"name": term.name, "levels": None, "coef": coef[0], "origin": origin[0]})
+            numeric = {"levels": None, "measure": term.measure}
+            terms.append({"name": term.name, **numeric, "coef": coef[0], "origin": origin[0]})
         else:
             levels = {"levels": list(term.levels), "has_baseline": term.has_baseline}
             terms.append({"name": term.name, **levels, "coef": coef, "origin": origin})
@@ -73,7 +75,7 @@ def read_linear(record: Record, loss: Loss) -> LinearFit:
 def _read_term(record: Record) -> Term:
     name = record.field("name", str)
     if record["levels"] is None:
-        return Term(name)
+        return Term(name, measure=record.choice("measure", get_args(Measure)))
     levels = tuple(read_values(record, "levels", PlainType("mixed"), record.field("levels", list)))
     record.require(len(levels) <= MOST_COLUMNS, "levels", f"have at most {MOST_COLUMNS:,} entries")
     has_baseline = record.field("has_baseline", bool)

@@ -65,7 +65,10 @@ class PlainType:
             return write_numbers(values)
         if self.name in _SPELLED:
             return list(map(_SPELLED[self.name].write, values.tolist()))
-        return [value.item() if isinstance(value, np.generic) else value for value in values.tolist()]
+        cells: list[Any] = values.tolist()
+        if values.dtype != object:
+            return cells
+        return [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
 
     def read(self, cells: list[Any]) -> NDArray[Any]:
         if self.name == "number":
