@@ -20,7 +20,7 @@ from minrisk._cli.inputs import add_data_arguments, load
 ROWS = 10**7
 TIPS = Path(__file__).parents[1] / "examples" / "tips.csv"
 
-MINRISK = "import sys; from minrisk._cli import main; sys.exit(main())"
+MINRISK = "from minrisk.__main__ import run; run()"
 PANDAS = """
 import sys, pandas
 path, name = sys.argv[1:]

@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+ROUNDS = 4
 HEADER = "| Job | minrisk | Peers | Ratio to the fastest | Target | One read |\n|---|--:|---|--:|--:|--:|"
 
 
@@ -27,12 +28,12 @@ class Job:
 
 
 def best_time(call, budget):
-    """The least time of as many calls as fit in the budget (two at least), and the answer."""
-    best, calls, began = math.inf, 0, time.perf_counter()
-    while calls < 2 or time.perf_counter() - began < budget:
+    """The least time of as many calls as fit in the budget (one at least), and the answer."""
+    best, began = math.inf, time.perf_counter()
+    while best == math.inf or time.perf_counter() - began < budget:
         start = time.perf_counter()
         answer = call()
-        best, calls = min(best, time.perf_counter() - start), calls + 1
+        best = min(best, time.perf_counter() - start)
     return best, answer
 
 
@@ -44,12 +45,15 @@ def duration(seconds):
 def measure(job, budget):
     """Our time and each peer's, once the answers are known to agree."""
     best_time(job.ours, min(budget, 0.3))  # Compiles.
-    ours, answer = best_time(job.ours, budget)
-    times = {}
-    for name, peer in job.peers.items():
-        times[name], theirs = best_time(peer, budget)
-        if job.tolerance is not None:
-            np.testing.assert_allclose(answer, theirs, rtol=job.tolerance, err_msg=f"{job.name}: {name}")
+    ours, times = math.inf, dict.fromkeys(job.peers, math.inf)
+    for _ in range(ROUNDS):  # Taking turns, so that a slow spell of the machine falls on both sides.
+        seconds, answer = best_time(job.ours, budget / ROUNDS)
+        ours = min(ours, seconds)
+        for name, peer in job.peers.items():
+            seconds, theirs = best_time(peer, budget / ROUNDS)
+            times[name] = min(times[name], seconds)
+            if job.tolerance is not None:
+                np.testing.assert_allclose(answer, theirs, rtol=job.tolerance, err_msg=f"{job.name}: {name}")
     return ours, times
 
 

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from minrisk._data.source import Block
 from minrisk._instructions import prefetch
 from minrisk._threads import parallel_map
 from minrisk._types import Flags, Floats, Integers
+
+_CACHED_GROUPS = 2**15  # Past this, the line that a group last wrote to has left the cache by its next row.
 
 
 class Grouped(NamedTuple):
@@ -67,7 +70,7 @@ class Grouping:
             counts = self._count(codes)
         sizes = counts.sum(axis=0)
         ends = np.cumsum(sizes)
-        cursors = ends - sizes + np.cumsum(counts, axis=0) - counts
+        cursors = np.array(list(accumulate(counts[:-1], initial=ends - sizes)))
         y, weights = np.empty(len(codes)), None if block.weights is None else np.empty(len(codes))
         move = tiered(_scatter, len(codes) // 8)
 
@@ -102,8 +105,15 @@ def _compact(key: Categories, used: Integers) -> Categories:
 
 @kernel()
 def _tally(codes: Integers, counts: Integers) -> None:
-    for code in codes:
-        counts[code] += 1
+    for row in range(len(codes)):
+        prefetch(counts, _code_ahead(codes, row, 2))
+        counts[codes[row]] += 1
+
+
+@kernel(inline=True)
+def _code_ahead(codes: Integers, row: int, stages: int) -> Any:
+    """The code of a row that is far enough on for this many loads from memory to finish first."""
+    return np.int64(codes[np.uintp(min(row + 24 * stages, len(codes) - 1))])
 
 
 @kernel()
@@ -115,11 +125,16 @@ def _scatter(
     sorted_y: Floats,
     sorted_weights: Floats | None,
 ) -> None:
+    is_sparse = len(cursors) > _CACHED_GROUPS
     for row in range(len(codes)):
-        place = np.uintp(cursors[codes[row]])
+        place = np.int64(cursors[codes[row]])
         cursors[codes[row]] += 1
-        sorted_y[place] = y[row]
-        prefetch(sorted_y, place + np.uintp(8))
+        soon = place + 8
+        if is_sparse:
+            prefetch(cursors, _code_ahead(codes, row, 2))
+            soon = np.int64(cursors[_code_ahead(codes, row, 1)])
+        sorted_y[np.uintp(place)] = y[row]
+        prefetch(sorted_y, soon)
         if weights is not None and sorted_weights is not None:
-            sorted_weights[place] = weights[row]
-            prefetch(sorted_weights, place + np.uintp(8))
+            sorted_weights[np.uintp(place)] = weights[row]
+            prefetch(sorted_weights, soon)

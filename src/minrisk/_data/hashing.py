@@ -16,6 +16,7 @@ Words = NDArray[np.uint64]
 TAG, HEAD, NECK = range(3)
 _LONG = 0xFF
 _BATCH = 64
+_LARGE = 2**20
 
 
 def distinct(data: NDArray[np.uint8], offsets: Integers) -> tuple[Integers, Integers]:
@@ -36,7 +37,8 @@ def distinct(data: NDArray[np.uint8], offsets: Integers) -> tuple[Integers, Inte
 def _code_rows(words: Words, offsets: Integers, codes: Integers, firsts: Integers) -> int:
     slots, batch, count = np.zeros((1 << 10, 3), dtype=np.int64), np.empty((_BATCH, 3), dtype=np.int64), 0
     for start in range(0, len(codes), _BATCH):
-        if 3 * (count + _BATCH) > len(slots):
+        # A sparse table probes less, until it is so large that memory is the greater cost.
+        if (3 if len(slots) < _LARGE else 2) * (count + _BATCH) > len(slots):
             slots = _grown(slots)
         count = _code_batch(words, offsets, start, batch, slots, codes, firsts, count)
     return count
@@ -44,7 +46,7 @@ def _code_rows(words: Words, offsets: Integers, codes: Integers, firsts: Integer
 
 @kernel(allocates=True)
 def _grown(slots: Integers) -> Integers:
-    grown = np.zeros((4 * len(slots), 3), dtype=np.int64)
+    grown = np.zeros(((4 if len(slots) < _LARGE else 2) * len(slots), 3), dtype=np.int64)
     for old in range(len(slots)):
         if slots[old, TAG]:
             new = (slots[old, TAG] >> 32) & (len(grown) - 1)

@@ -1,6 +1,8 @@
 """Keys and labels of any kind, coded as small integers."""
 
+import operator
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -150,18 +152,34 @@ def _from_dictionary(values: Data) -> Categories:
 
 
 def _from_text(values: Data) -> Categories:
-    import pyarrow.compute as pc
-
     codes, firsts = _hashed(len(values), lambda rows: _bytes_of_text(_in_arrow(values[rows])))
     candidates = _in_arrow(
         values[firsts] if library_of(values) == "polars" else _in_arrow(values).take(firsts)
     )
     merged, firsts = distinct(*_bytes_of_text(candidates))
     labels = candidates.take(firsts)
-    order = pc.sort_indices(labels).to_numpy()[: len(labels) - labels.null_count]  # Nulls sort last.
+    order = _text_order(labels)[: len(labels) - labels.null_count]
     ranks = np.full(len(labels), -1)
     ranks[order] = np.arange(len(order))
     return Categories(_recoded(codes, ranks[merged]), labels.take(order).to_numpy(zero_copy_only=False))
+
+
+def _text_order(text: Data) -> Integers:
+    """With nulls last. Eight bytes past the shared prefix sort as a number, far faster than text does."""
+    import pyarrow.compute as pc
+
+    ends = pc.min_max(text.cast("large_binary")).as_py()
+    shared = sum(takewhile(bool, map(operator.eq, ends["min"] or b"", ends["max"] or b"")))
+    data, offsets = _bytes_of_text(text)
+    starts = offsets[:-1] + shared
+    windows = np.lib.stride_tricks.sliding_window_view(np.append(data, np.zeros(shared + 8, np.uint8)), 8)
+    words = (windows[starts] * (np.arange(8) < (offsets[1:] - starts)[:, None])).view(">u8").ravel()
+    words = np.where(text.is_null().to_numpy(zero_copy_only=False), np.iinfo(np.uint64).max, words)
+    order = np.argsort(words)
+    repeats = np.diff(words[order]) == 0
+    tied = np.append(repeats, False) | np.append(False, repeats)
+    order[tied] = order[tied][pc.sort_indices(text.take(order[tied])).to_numpy()]
+    return order
 
 
 def _in_arrow(text: Data) -> Data:

@@ -59,13 +59,18 @@ def require_length(name: str, length: int, expected: int) -> None:
 
 
 def cut(size: int, width: int = 1, most: int = _MOST_CELLS) -> list[slice]:
-    """Slices that cover `size` rows of `width` cells, as many for each thread, of at most `most` cells."""
-    cells = size * width
+    """Slices that cover `size` rows of `width` cells, as many for each thread, of about `most` cells at most.
+
+    The first is longer, since the caller starts on it while the other threads wake.
+    """
+    head = _FEWEST_CELLS // width
+    cells = (size - head) * width
     if cells < 2 * _FEWEST_CELLS:
         return [slice(0, size)]
     threads = thread_count()
-    count = min(threads * -(-cells // (threads * most)), cells // _FEWEST_CELLS, size)
-    return [slice(*ends) for ends in pairwise(size * index // count for index in range(count + 1))]
+    count = min(threads * -(-cells // (threads * most)), cells // _FEWEST_CELLS, size - head)
+    ends = [head + (size - head) * index // count for index in range(1, count + 1)]
+    return [slice(*pair) for pair in pairwise([0, *ends])]
 
 
 @functools.lru_cache(maxsize=4)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minrisk._data.memory import stratified_positions
 from minrisk._data.rows import Rows
 from minrisk._errors import InputError
 from minrisk._solvers.summation import add
@@ -19,11 +20,22 @@ class Distinct(NamedTuple):
 
     @classmethod
     def of(cls, y: Floats, weights: Floats | None) -> "Distinct":
-        if weights is None:
-            y = _sorted(y)
-        else:
+        if weights is not None:
             order = np.argsort(y)
-            y, weights = y[order], weights[order]
+            return cls._of_sorted(y[order], weights[order])
+        if len(y) < 2**19 or thread_count() == 1:
+            return cls._of_sorted(np.sort(y))
+        middle = np.median(y[stratified_positions(len(y), 1001, 0)])
+
+        def of_side(is_low: bool) -> "Distinct":
+            side = y.compress((y < middle) == is_low)
+            side.sort()
+            return cls._of_sorted(side)
+
+        return cls(*map(np.concatenate, zip(*parallel_map(of_side, [True, False]), strict=True)))
+
+    @classmethod
+    def _of_sorted(cls, y: Floats, weights: Floats | None = None) -> "Distinct":
         is_first = np.ones(len(y) + 1, dtype=bool)
         np.not_equal(y[1:], y[:-1], out=is_first[1:-1])
         starts = np.flatnonzero(is_first)
@@ -52,15 +64,6 @@ class Distinct(NamedTuple):
     def risk(self, loss: Loss, h: float) -> float:
         with np.errstate(over="ignore"):
             return float((self.weights * loss(self.values, h)).sum() / self.weights.sum())
-
-
-def _sorted(y: Floats) -> Floats:
-    if len(y) < 2**21 or thread_count() == 1:
-        return np.sort(y)
-    half = len(y) // 2
-    y = np.partition(y, half)
-    parallel_map(np.ndarray.sort, [y[:half], y[half:]])
-    return y
 
 
 class RunningSum:

@@ -8,6 +8,8 @@ import numpy as np
 from minrisk._types import Flags, Floats
 from minrisk.losses._base import Domain, Loss
 
+_ATANH_SERIES = 1 / np.arange(13, 1, -2)
+
 
 def _is_not_negative(values: Floats) -> Flags:
     return values >= 0
@@ -29,10 +31,12 @@ def _times(factor: Floats, other: Floats) -> Floats:
 def _log_shortfall(top: Floats, bottom: Floats) -> Floats:
     """x - log(1 + x) for 1 + x = top / bottom, without the cancellation near x = 0."""
     x = (top - bottom) / bottom
+    shortfall: Floats = np.asarray(x - _log_ratio(top, bottom))
+    x = x.take(near := np.flatnonzero(np.abs(x) < 0.1))
     # log(1 + x) = 2 atanh(t), whose series leaves only terms that do not cancel.
     t = x / (2 + x)
-    near = t * (x - 2 * t * t * np.polyval(1 / np.arange(13, 1, -2), t * t))
-    return np.where(np.abs(x) < 0.1, near, x - _log_ratio(top, bottom))
+    shortfall.put(near, t * (x - 2 * t * t * np.polyval(_ATANH_SERIES, t * t)))
+    return shortfall
 
 
 def _log_ratio(top: Floats, bottom: Floats) -> Floats:
@@ -63,8 +67,8 @@ class Deviance(Loss):
         return slope, slope
 
     def _where_defined(self, h: Floats, values: Floats) -> Floats:
-        allowed = self.prediction_domain
-        return values if allowed is None else np.where(allowed.allows(h), values, np.nan)
+        allowed = True if self.prediction_domain is None else self.prediction_domain.allows(h)
+        return values if np.all(allowed) else np.where(allowed, values, np.nan)
 
 
 @dataclass(frozen=True)

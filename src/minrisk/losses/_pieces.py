@@ -51,12 +51,22 @@ class Pieces:
 
     def value(self, r: Floats) -> Floats:
         """L(r). Each piece adds what it rises from its lowest point towards r, so none is looked up."""
-        total: Floats = np.full(np.shape(r), self.table[:, VALUE].min())
-        for start, end, anchor, _, slope, curvature in self.table.tolist():
+        lines = self.table.tolist()
+        if self._is_two_lines:
+            return np.maximum(*(r if line[SLOPE] == 1 else r * line[SLOPE] for line in lines)) + 0.0
+        total: Floats = np.full(np.shape(r), min(line[VALUE] for line in lines))
+        for start, end, anchor, _, slope, curvature in lines:
             if slope or curvature:
-                u = np.clip(r, start, end) - anchor if anchor else np.clip(r, start, end)
-                total += u * (slope + curvature / 2 * u) if curvature else u * slope
+                u = r.clip(start, end) if self.knots else r
+                u = u - anchor if anchor else u
+                rise = u * (curvature / 2) if curvature else slope
+                total += u * (rise + slope if curvature and slope else rise)
         return total[()]
+
+    @cached_property
+    def _is_two_lines(self) -> bool:
+        """Whether L is a V with its point at the origin."""
+        return self.knots == (0,) and all(c1 and not c0 and not c2 for c0, c1, c2 in self.polynomials)
 
     def derivatives(self, r: Floats) -> tuple[Floats, Floats]:
         """dL/dr just below and just above each r."""

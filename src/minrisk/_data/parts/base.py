@@ -1,7 +1,7 @@
 """Columns side by side, cut into parts, and a map-and-merge over those parts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -72,9 +72,9 @@ class Parts(ABC):
         self.size = outcome.rows
         return outcome.summary  # type: ignore[no-any-return]
 
-    def skim(self, count: int) -> Iterator[Part]:
-        """This many parts from all over the data, if that is far cheaper than a pass; otherwise none."""
-        return iter(())
+    def skim(self, step: Callable[[int, Part], Summary], count: int) -> list[Summary]:
+        """`step` on this many parts from all over the data, or on none if a pass costs little more."""
+        return []
 
     def _require_equal(self, sizes: Sequence[int]) -> None:
         for (argument, name), size in zip(self.keys, sizes, strict=True):

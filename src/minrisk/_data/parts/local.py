@@ -1,13 +1,14 @@
 """The parts of streamed files, read by this process's threads."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 
 from minrisk._data.files.streamed import StreamedColumn
 from minrisk._data.memory import stratified_positions
 from minrisk._data.parts.base import Join, Key, Outcome, Part, Parts, Visit, assemble, take
 from minrisk._data.progress import Task
+from minrisk._data.source import Summary
 from minrisk._threads import parallel_map, thread_count
 from minrisk._types import Data
 
@@ -28,10 +29,13 @@ class FileParts(Parts):
     def empty(self) -> Part:
         return assemble(self.keys, self._cut(slice(0, 0)))
 
-    def skim(self, count: int) -> Iterator[Part]:
-        if len(self._ranges) >= 3 * count:
-            for number in stratified_positions(len(self._ranges), count, 0).tolist():
-                yield assemble(self.keys, self._cut(self._ranges[number]))
+    def skim(self, step: Callable[[int, Part], Summary], count: int) -> list[Summary]:
+        if len(self._ranges) < 3 * count:
+            return []
+        return parallel_map(
+            lambda number: step(number, assemble(self.keys, self._cut(self._ranges[number]))),
+            stratified_positions(len(self._ranges), count, 0).tolist(),
+        )
 
     def _pass(self, visit: Visit, join: Join, task: Task) -> Outcome:
         def visit_part(number: int) -> Outcome:

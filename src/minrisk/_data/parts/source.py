@@ -64,10 +64,9 @@ class PartSource:
         """A sample of a lone column from a few parts, unless they differ, as in a sorted file."""
         if len(self.parts.keys) > 1:
             return None
-        blocks = [
-            self.convert(part).sample(_SAMPLE // _SKIMMED, seed + number)
-            for number, part in enumerate(self.parts.skim(_SKIMMED))
-        ]
+        blocks = self.parts.skim(
+            lambda number, part: self.convert(part).sample(_SAMPLE // _SKIMMED, seed + number), _SKIMMED
+        )
         return join(blocks) if blocks and _look_alike(blocks) else None
 
 

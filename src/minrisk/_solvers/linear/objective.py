@@ -46,12 +46,15 @@ class Objective:
         return np.inf if np.isnan(total) else total / problem.basis.weight, gradient / problem.basis.weight
 
     def _sums(self, point: Floats, view: View) -> tuple[float, Floats]:
-        score = view.times(point)
+        return self._sums_at(view, view.times(point))
+
+    def _sums_at(self, view: View, score: Floats) -> tuple[float, Floats]:
         return float(view.weighted(self.values(view, score)).sum()), view.total(self.slopes(view, score))
 
     def expansion(self, point: Floats, view: View) -> tuple[float, Floats, Floats]:
         """The weighted sums of the loss, its gradient and its curvature."""
-        return *self._sums(point, view), view.gram(self.bends(view, view.times(point)))
+        score = view.times(point)
+        return *self._sums_at(view, score), view.gram(self.bends(view, score))
 
 
 def constant(problem: Problem, link: str) -> Floats:
