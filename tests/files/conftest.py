@@ -5,7 +5,7 @@ import os
 import pytest
 
 from minrisk._cli.inputs import add_data_arguments, load
-from minrisk._data.files import delimited, grid, plain, room, sql
+from minrisk._data.files import chunks, delimited, grid, plain, room, sql
 from minrisk._data.files.streamed import StreamedColumn
 
 
@@ -34,7 +34,7 @@ def read_streamed(read, monkeypatch):
             patch.setattr(room, "QUICKER_WHOLE", 0)
             patch.setattr(grid, "BATCH_ROWS", 2 * step)
             patch.setattr(sql, "BATCH_CELLS", step)
-            patch.setattr(plain, "CHUNK_BYTES", 7 * step)
+            patch.setattr(chunks, "CHUNK_BYTES", 7 * step)
             patch.setattr(plain, "_CHUNKS_A_BATCH", 1)
             data = read(*words, needs_memory=None, **roles)
         columns = {name: loaded(getattr(data, name)) for name in ("y", "weights", "by", "X", "numbers")}

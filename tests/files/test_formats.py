@@ -278,3 +278,38 @@ def test_odd_cells_are_read_alike_on_every_road(read, read_streamed, spelled, tm
     monkeypatch.setattr(delimited, "_TAIL_BYTES", 40)
     assert outcome(read) == expected
     assert outcome(read_streamed) == expected
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_short_rows_and_footers_on_every_road(read, read_streamed, spelled, monkeypatch, seed):
+    def outcome(reader):
+        try:
+            data = reader("odd.csv", "-y", "y", *options, by=["k"])
+        except InputError as error:
+            return str(error)
+        return data.y.astype(str).tolist(), spelled(data.by["k"]), data.notes
+
+    rng = np.random.default_rng(seed)
+    odd = ["b", "b,7", '"b,\nc"', '"b\r",7', "", "", " ", ",,", '""', "# note", "b,7,z,", "b,7,z,9", "b\rc"]
+    feet = ["", "", "Source: the till roll", '"Note: a, b"', "# end", "Total,9,", "b", "b,7", 'See "x"']
+    lines = [f"a,{'$' * (seed % 5 == 0)}{row},z" for row in range(700)]
+    for _ in range(rng.integers(3)):
+        lines[rng.integers(310, 700)] = rng.choice(odd)
+    lines = ["Sales", "", "k,y,z", *lines, *rng.choice(feet, rng.integers(4))]
+    Path("odd.csv").write_bytes(rng.choice(["\n", "\r\n"]).join(lines).encode())
+    options = ["--last-row", str(rng.integers(690, 710))] if rng.random() < 0.2 else []
+    expected = outcome(read)
+    monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
+    monkeypatch.setattr(delimited, "_TAIL_BYTES", 200)
+    assert outcome(read) == expected
+    assert outcome(read_streamed) == expected
+
+
+@pytest.mark.parametrize("unit", ["", "$"])
+def test_a_short_row_and_a_footer_keep_a_large_file_on_the_quick_road(read, monkeypatch, unit):
+    Path("big.csv").write_text("k,y\n" + f"a,{unit}1\n" * 300_000 + f"b\nc,{unit}2\n\nSource: the till\n")
+    monkeypatch.delattr(grid.GridTable, "_data")
+    data = read("big.csv", "-y", "y")
+    assert (len(data.y), np.nansum(data.y)) == (300_002, 300_002)
+    assert "row 300005" in data.notes[0]
+    assert "row 300002" in data.notes[1]

@@ -53,7 +53,7 @@ class Pieces:
         """L(r). Each piece adds what it rises from its lowest point towards r, so none is looked up."""
         lines = self.table.tolist()
         if self._is_two_lines:
-            return np.maximum(*(r if line[SLOPE] == 1 else r * line[SLOPE] for line in lines)) + 0.0
+            return np.maximum(r * float(lines[0][SLOPE]), r * float(lines[1][SLOPE])) + 0.0
         total: Floats = np.full(np.shape(r), min(line[VALUE] for line in lines))
         for start, end, anchor, _, slope, curvature in lines:
             if slope or curvature:
@@ -65,8 +65,9 @@ class Pieces:
 
     @cached_property
     def _is_two_lines(self) -> bool:
-        """Whether L is a V with its point at the origin."""
-        return self.knots == (0,) and all(c1 and not c0 and not c2 for c0, c1, c2 in self.polynomials)
+        """Whether L is two sloping lines that meet at the origin."""
+        lines = [c1 and not c0 and not c2 for c0, c1, c2 in self.polynomials]
+        return len(lines) == 2 and all(lines)
 
     def derivatives(self, r: Floats) -> tuple[Floats, Floats]:
         """dL/dr just below and just above each r."""

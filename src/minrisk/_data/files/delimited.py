@@ -1,5 +1,6 @@
 """CSV and its relatives. Arrow or DuckDB reads large regular files; the row reader takes any other."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -9,18 +10,20 @@ from itertools import islice, starmap
 
 from minrisk._data.files import sql
 from minrisk._data.files.cells import MISSING_WORDS, Cells, tidy
-from minrisk._data.files.grid import GridTable, tidy_row
+from minrisk._data.files.chunks import IrregularError, Stretch
+from minrisk._data.files.grid import GridTable, Numbered, tidy_row
 from minrisk._data.files.layout import Row
 from minrisk._data.files.local import LocalFile
 from minrisk._data.files.numerals import read_numeral
 from minrisk._data.files.options import ReadOptions
-from minrisk._data.files.plain import IrregularError, PlainReader
+from minrisk._data.files.plain import PlainReader
 from minrisk._data.files.separators import LONGEST_CELL, split_rows
 from minrisk._data.files.table import Collector, Request
 from minrisk._errors import InputError
 
 LARGE_BYTES = 1 << 20  # A smaller file is read sooner than DuckDB is imported.
 _TAIL_BYTES = 1 << 14
+_FOOTER_ROWS = 300
 
 
 def read_lines(file: LocalFile) -> Iterator[str]:
@@ -54,11 +57,12 @@ class DelimitedTable(GridTable):
 
     def read(self, requests: Sequence[Request], collector: Callable[[], Collector]) -> list[Collector]:
         """A quick reader gives up at any irregular row. The last one then mends it, or says where it is."""
-        if self._separator != " " and self.head and self.ends_in_data(self._tail):
+        if self._large and self._separator != " " and self.head:
             for batches in (
                 self._plain(requests),
                 self._queried(requests, True),
                 self._queried(requests, False),
+                self._plain([Request(column) for column, _ in requests]),
             ):
                 with suppress(IrregularError, sql.EngineError):
                     return self._collect(batches, len(requests), collector)
@@ -79,15 +83,34 @@ class DelimitedTable(GridTable):
         forms = {form for _, form in requests}
         if len(set(requests)) > len(dict(requests)) or "iso" in forms or forms >= {".", ","}:
             raise IrregularError
-        above: list[str] = []
-        lines = (above.append(line) or line for line in read_lines(self._file))  # type: ignore[func-returns-value]
-        list(islice(split_rows(lines, self._separator, self.source), self.layout.first_row - 1))
+        rows, footer = self._body()
         plain = {at: None if self._shows_only_words(at) else form for at, form in requests}
-        reader = PlainReader(
-            self._file.path, len("".join(above).encode()), self._separator, len(self.names), plain
-        )
+        reader = PlainReader(rows, len(self.names), plain)
         for batch in reader.batches():
             yield [batch[column] for column, _ in requests]
+        short = reader.first_short_row()
+        self._note_ending(footer, None if short is None else self.layout.first_row + short)
+
+    def _body(self) -> tuple[Stretch, list[Numbered]]:
+        """The bytes of the data, and the rows of any footer."""
+        if not self._separator.isascii():
+            raise IrregularError
+        first, path = self.layout.first_row, self._file.path
+        above: list[str] = []
+        lines = (above.append(line) or line for line in read_lines(self._file))  # type: ignore[func-returns-value]
+        list(islice(split_rows(lines, self._separator, self.source), first - 1))
+        rows = Stretch(path, len("".join(above).encode()), path.stat().st_size, self._separator)
+        if self._last_row is not None:
+            return rows.split(self._last_row - first + 1)[0], []
+        if self.footer_of(self._tail) == []:
+            return rows, []
+        skipped = max(rows.count_rows() - _FOOTER_ROWS, 0)
+        foot = rows.split(skipped)[1]
+        text = b"".join(foot.chunk(start).text for start in foot.starts()).decode(errors="replace")
+        last_rows = split_rows(io.StringIO(text, newline=""), self._separator, self.source)
+        if not (footer := self.footer_of(last_rows, first + skipped)) or "\ufffd" in text:
+            raise IrregularError
+        return rows.split(footer[0][0] - first)[0], footer
 
     def _shows_only_words(self, column: int) -> bool:
         """Then it is read as text, for the caller to judge."""
@@ -96,6 +119,8 @@ class DelimitedTable(GridTable):
 
     def _queried(self, requests: Sequence[Request], clean: bool) -> Iterator[list[Cells]]:
         """`clean` touches few cells, and fails at any that is odd or any row that may be blank."""
+        if self.footer_of(self._tail) != []:
+            raise IrregularError
         first = next(filter(any, islice(self._rows(), self.layout.first_row - 1, None)))
         cells = [f"c{column}" for column in range(len(self.names))]
         types = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)

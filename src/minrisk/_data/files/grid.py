@@ -72,18 +72,19 @@ class GridTable(Table):
             f" or --header-row {row} to take the names from it."
         )
 
-    def ends_in_data(self, last_rows: Sequence[Row]) -> bool:
-        """Whether these rows from the foot of the file end in neither a note nor a total."""
+    def footer_of(self, last_rows: Iterable[Row], first: int = 1) -> list[Numbered] | None:
+        """The notes among the last rows of the file. None after a total, or if earlier rows could matter."""
         footer: list[Numbered] = []
-        data = list(self._without_footer(enumerate(last_rows), footer))
-        return bool(data) and not footer and not self._is_total(data[-1][1])
+        data = [tidy_row(row) for _, row in self._without_footer(enumerate(last_rows, first), footer)]
+        is_settled = any(filled(row) >= min(len(self.names), 2) or is_value(max(row)) for row in data[1:])
+        return footer if is_settled and not self._is_total(data[-1]) else None
 
     def _is_total(self, row: Row) -> bool:
         return self._last_row is None and not self._totals_are_data and is_total(tidy_row(row))
 
     def _data(self) -> Iterator[Numbered]:
         """The rows of data, all as wide as the header."""
-        width, short, last = len(self.names), 0, None
+        width, short, last = len(self.names), None, None
         footer: list[Numbered] = []
         rows = islice(enumerate(self._rows(), 1), self.layout.first_row - 1, self._last_row)
         for last in self._without_footer(rows, footer):
@@ -103,6 +104,9 @@ class GridTable(Table):
                 f"row {last[0]} of {self.source} looks like a total, not data. Leave it out with"
                 f" --last-row {last[0] - 1}, or keep it with --last-row {last[0]}."
             )
+        self._note_ending(footer, short)
+
+    def _note_ending(self, footer: Sequence[Numbered], short: int | None) -> None:
         self._leave_out(footer, "below the data")
         if short:
             self._note(f"Rows that end early, such as row {short} of {self.source}, were given empty cells.")
