@@ -202,3 +202,20 @@ def test_labels_by_group():
 def test_bad_keys_are_explained(by, options, words):
     with pytest.raises(mr.InputError, match=words):
         mr.fit_groups([1, 2, 3], by, **options)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        pd.Series(["2024-02", None, "2024-01", "2024-02"], dtype="period[M]"),
+        pd.Series(pd.to_datetime(["2024-02-01", None, "2024-01-01", "2024-02-01"])).astype("date32[pyarrow]"),
+    ],
+)
+def test_keys_that_pandas_codes_itself(keys):
+    fit = mr.fit_groups([1, 2, 4, 8], keys)
+    assert [(key, group.value) for key, group in fit.items()] == [(keys[2], 4), (keys[0], 4.5), (None, 2)]
+
+
+def test_by_is_not_the_name_of_a_column():
+    with pytest.raises(mr.InputError, match=r"by must be .* such as frame.*'day'"):
+        mr.fit_groups([1, 2], "day")

@@ -32,6 +32,8 @@ KINDS = {
     "polars chunks": lambda y: pl.concat(
         [pl.Series(part, nan_to_null=True).cast(pl.Int16) for part in np.array_split(y, 3)]
     ),
+    "polars decimals": lambda y: pl.Series(y, nan_to_null=True).cast(pl.Decimal(9, 2)),
+    "pandas decimals": lambda y: pd.Series(y).astype(pd.ArrowDtype(pa.decimal128(9, 2))),
     "arrow": lambda y: pa.array(y, from_pandas=True),
     "arrow chunks": lambda y: pa.chunked_array(
         [pa.array(part, from_pandas=True) for part in np.array_split(y, 3)]
@@ -184,3 +186,17 @@ def test_risk_is_shaped_like_its_points():
     for at in (np.nan, np.inf, "7", None):
         with pytest.raises(mr.InputError, match="at "):
             mr.risk(y, at=at)
+
+
+@pytest.mark.parametrize("kind", [list, pl.Series, pa.array])
+def test_decimals_round_as_python_rounds_them(kind):
+    y = [Decimal(cents).scaleb(-2) for cents in (*range(-300, 300), 123456789012345678901)]
+    fit = mr.fit_groups(kind(y), kind(y), "absolute")
+    assert list(fit) == y
+    assert fit.predict(y).tolist() == list(map(float, y))
+
+
+@pytest.mark.parametrize(("value", "words"), [("3", "'3', not a real"), (10**400, "too large")])
+def test_a_bad_object_is_placed(value, words):
+    with pytest.raises(mr.InputError, match=f"position 3 is {words}"):
+        mr.fit_constant([1, None, pd.NA, value], nan_policy="omit")

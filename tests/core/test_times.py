@@ -79,9 +79,44 @@ def test_dates_round_to_the_nearest_day():
         (MOMENTS[2:], "poisson", "y - h alone"),
         ([MOMENTS[0], ZONED[0]], "absolute", "one kind of time"),
         ([MOMENTS[0], 5], "absolute", "one kind of time"),
+        ([dt.timedelta(0), dt.timedelta.max], "absolute", "position 1 .* 292,000 years"),
+        ([dt.datetime(2500, 1, 1), pd.Timestamp(1)], "absolute", "position 0 .* nanoseconds"),
         (np.array([1], dtype="m8[M]"), "absolute", "no fixed length"),
     ],
 )
 def test_bad_times_are_explained(y, loss, words):
     with pytest.raises(mr.InputError, match=words):
         mr.fit_constant(y, loss)
+
+
+@pytest.mark.parametrize("dtype", ["M8[ns]", "m8[ns]", "m8[s]"])
+def test_the_first_and_last_ticks_do_not_wrap_round(dtype):
+    y = np.array([1 - 2**63, 2**63 - 1]).view(dtype)
+    for loss in ("absolute", "insensitive:1e20"):
+        fit = mr.fit_constant(y, loss)
+        assert fit.minimizers == ((y[0], y[1]),)
+        assert fit.value.view(np.int64) == 0
+    assert mr.fit_groups(y, ["a", "b"], "absolute")["a"].value == y[0]
+
+
+def test_an_end_beyond_pythons_years_is_still_a_date():
+    fit = mr.fit_constant([dt.date.max], "insensitive:86400")
+    assert fit.minimizers == ((dt.date(9999, 12, 30), np.datetime64("10000-01-01")),)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_keys_and_modes_keep_their_zone(kind):
+    # The clocks go back between the first two, which both read 02:30.
+    berlin = zoneinfo.ZoneInfo("Europe/Berlin")
+    utc = [dt.datetime(2024, 10, 27, hour, 30, tzinfo=dt.UTC) for hour in (0, 1, 1)]
+    by = kind([pd.Timestamp(moment).tz_convert(berlin) for moment in utc])
+    fit = mr.fit_groups([1, 2, 4], by)
+    assert [key.isoformat()[11:] for key in fit] == ["02:30:00+02:00", "02:30:00+01:00"]
+    assert fit.predict(by).tolist() == fit.predict(utc).tolist() == [1, 3, 3]
+    assert "Berlin" in str(pa.table(fit.to_frame())["group"].type)
+    assert mr.fit_constant(by, "zero_one").value.isoformat() == "2024-10-27T02:30:00+01:00"
+
+
+def test_modes_of_groups_are_a_column_of_times():
+    y = pl.Series(np.array([5, 5, 6, 7], "M8[ns]"))
+    assert mr.fit_groups(y, list("aaab"), "zero_one").to_frame()["value"].to_physical().to_list() == [5, 7]

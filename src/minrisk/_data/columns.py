@@ -2,6 +2,7 @@
 
 import numbers
 import reprlib
+import sys
 from collections.abc import Iterator, Mapping, Set
 from decimal import Decimal
 from typing import Any, Protocol
@@ -81,6 +82,8 @@ def as_column(values: Data, name: str) -> Column:
         values = np.asarray(values) if isinstance(values.dtype, np.dtype) else array_of(values)
     if library_of(values) in _LIBRARIES and _is_numeric(values):
         return _Foreign(values)
+    if (floats := _decimals_as_floats(values)) is not None:
+        return _Foreign(floats)
     array = as_array(values, name)
     return array if array.dtype.kind in _NUMERIC else _parse_objects(array, name)
 
@@ -179,18 +182,34 @@ def only_column(frame: Data, name: str) -> Data:
 
 
 def _parse_objects(array: NDArray[Any], name: str) -> Floats:
-    floats = np.empty(len(array))
-    for position, value in enumerate(array if array.dtype.kind in "mM" else array.tolist()):
-        if is_missing(value):
-            floats[position] = np.nan
-        elif isinstance(value, numbers.Real | Decimal | np.bool_) and not isinstance(value, np.timedelta64):
-            try:
-                floats[position] = float(value)
-            except OverflowError:
-                raise RowError(name, position, "is too large for float64; rescale the column") from None
-        else:
-            raise RowError(name, position, f"is {reprlib.repr(value)}, not a real number; convert the column")
-    return floats
+    values = list(array) if array.dtype.kind in "mM" else array.tolist()
+    if others := {kind for kind in set(map(type, values)) if kind is not type(None) and not _is_real(kind)}:
+        for position in [position for position, value in enumerate(values) if type(value) in others]:
+            if not is_missing(values[position]):
+                shown = reprlib.repr(values[position])
+                raise RowError(name, position, f"is {shown}, not a real number; convert the column")
+            values[position] = None
+    try:
+        return np.array(values, dtype=np.float64)
+    except OverflowError:
+        sizes = (0 if is_missing(value) else abs(value) for value in values)
+        position = next(position for position, size in enumerate(sizes) if size > sys.float_info.max)
+        raise RowError(name, position, "is too large for float64; rescale the column") from None
+
+
+def _is_real(kind: type) -> bool:
+    return issubclass(kind, numbers.Real | Decimal | np.bool_) and not issubclass(kind, np.timedelta64)
+
+
+def _decimals_as_floats(values: Data) -> Data:
+    """A typed column of decimals, cast by its library. Only by way of text do they round correctly."""
+    if library_of(values) == "pandas" and hasattr(values.dtype, "pyarrow_dtype"):
+        values = values.__arrow_array__()
+    if library_of(values) == "polars" and values.dtype.is_decimal():
+        return values.cast(str).cast(float)
+    if library_of(values) == "pyarrow" and str(values.type).startswith("decimal"):
+        return values.cast("string").cast("float64")
+    return None
 
 
 def _is_numeric(values: Data) -> bool:

@@ -16,6 +16,8 @@ from minrisk._types import Data, Integers
 
 def key_columns(by: Data, count: int | None = None) -> dict[str, Data]:
     """The key columns by name. `count` is how many there should be, where that is known."""
+    if by is None or isinstance(by, str):
+        raise InputError(f"by must be a list or a column of keys, such as frame[name], not {by!r:.50}")
     if isinstance(by, Mapping):
         named = list(by.items())
     elif library_of(by) == "pyarrow" and hasattr(by, "column_names"):
@@ -106,7 +108,11 @@ def canonical(key: Any) -> Hashable:
         return tuple(map(canonical, key))
     if is_missing(key):
         return None
-    if isinstance(key, datetime.date | datetime.timedelta) and getattr(key, "tzinfo", None) is None:
+    if isinstance(key, datetime.datetime) and key.tzinfo is not None:
+        return key.astimezone(
+            datetime.UTC
+        )  # In their own zone, Python equates the hours that autumn repeats.
+    if isinstance(key, datetime.date | datetime.timedelta):
         convert: Any = np.datetime64 if isinstance(key, datetime.date) else np.timedelta64
         key = key.to_numpy() if hasattr(key, "to_numpy") else convert(key)
     if isinstance(key, np.datetime64 | np.timedelta64):

@@ -12,6 +12,7 @@ from minrisk._data.categories import Categories
 from minrisk._data.columns import array_of, is_missing, library_of, only_column, present
 from minrisk._data.hashing import distinct
 from minrisk._data.memory import cut
+from minrisk._data.times import as_times, zone_of
 from minrisk._errors import InputError
 from minrisk._threads import parallel_map
 from minrisk._types import Data, Integers
@@ -36,8 +37,20 @@ def encode(values: Data, name: str) -> Categories:
     if isinstance(values, Categories):
         return values
     values = only_column(values, name)
-    if (coded := _by_its_library(values)) is not None:
-        return coded
+    if zone_of(values) is not None:
+        return encode_times(values, name)
+    coded = _by_its_library(values)
+    return _encode_array(values, name) if coded is None else coded
+
+
+def encode_times(values: Data, name: str) -> Categories:
+    """Dates or durations, with labels in their owner's type and time zone."""
+    ticks, clock = as_times(values, name)
+    coded = factorize(ticks.view(clock.dtype), name)
+    return Categories(coded.codes, clock.objects(coded.labels))
+
+
+def _encode_array(values: Data, name: str) -> Categories:
     array, missing = present(values, name)
     if array.dtype.kind in "iu":
         coded = _encode_integers(array)
@@ -120,7 +133,7 @@ class _Ranks(dict[Any, int]):
 
 
 def _by_its_library(values: Data) -> Categories | None:
-    """Text and categoricals are coded where they live, without a Python object for each row."""
+    """Typed columns are coded where they live, without a Python object for each row."""
     library = library_of(values)
     dtype = getattr(values, "type" if library == "pyarrow" else "dtype", "")
     kind = str(dtype).lower()
@@ -128,6 +141,12 @@ def _by_its_library(values: Data) -> Categories | None:
         return Categories(array_of(values).codes, np.array(array_of(values).categories))
     if library == "pandas" and "str" in kind and getattr(dtype, "storage", None) == "pyarrow":
         return _by_its_library(array_of(values).__arrow_array__())
+    if library == "pandas" and kind.startswith(("period", "date32", "timestamp", "duration", "decimal")):
+        codes, found = array_of(values).factorize()
+        inner = _encode_array(found, "the keys")
+        return Categories(_recoded(codes, inner.codes), inner.labels)
+    if library in ("polars", "pyarrow") and kind.startswith("decimal") and len(values):
+        return _by_its_library((values.to_arrow() if library == "polars" else values).dictionary_encode())
     if library == "polars" and kind.startswith("enum"):
         return Categories(
             values.to_physical().cast(int).fill_null(-1).to_numpy(), values.dtype.categories.to_numpy()

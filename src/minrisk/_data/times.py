@@ -17,6 +17,9 @@ from minrisk._types import Data, Floats
 Ticks = NDArray[np.int64]
 
 MISSING = np.iinfo(np.int64).min  # NaT.
+_LAST = np.iinfo(np.int64).max
+_WIDEST = np.nextafter(2.0**63, 0)  # The largest float that int64 holds.
+_LONGEST = datetime.timedelta(microseconds=_LAST)
 _SECONDS = {"W": 604_800, "D": 86_400, "h": 3600, "m": 60, "s": 1}
 _PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 _KINDS: tuple[Any, ...] = (datetime.date, datetime.timedelta, np.datetime64, np.timedelta64)
@@ -43,12 +46,15 @@ class Clock:
         return seconds
 
     def ticks(self, seconds: Floats, origin: Ticks | int) -> Ticks:
-        """The nearest ticks, missing where the seconds are not finite."""
+        """The nearest ticks that int64 holds, missing where the seconds are not finite."""
         finite = np.isfinite(seconds)
         part, whole = np.modf(np.where(finite, seconds, 0) / self.tick[0])
         # A step that is too long for int64 wraps around, and adding the origin wraps it back.
-        steps = whole.astype(np.int64) * self.tick[1] + np.rint(part * self.tick[1]).astype(np.int64)
-        return np.where(finite, steps + origin, MISSING)
+        steps = whole.clip(-_WIDEST, _WIDEST).astype(np.int64) * self.tick[1]
+        ticks = steps + np.rint(part * self.tick[1]).astype(np.int64) + origin
+        rough = whole.clip(-4 * _WIDEST, 4 * _WIDEST) * self.tick[1] + origin
+        beyond = (np.abs(rough - ticks) > 2.0**62) | (ticks == MISSING)
+        return np.where(finite, np.where(beyond, np.where(rough < 0, -_LAST, _LAST), ticks), MISSING)
 
     def value(self, moment: np.generic) -> Any:
         """One date or duration in the owner's type; None for an end that does not exist."""
@@ -61,6 +67,8 @@ class Clock:
 
             moment = pandas.Timedelta(moment) if self.dtype.kind == "m" else pandas.Timestamp(moment)
         value: Any = moment.item() if self.style == "python" else moment
+        if isinstance(value, int):  # Python's years end at 9999.
+            return moment
         return value if self.zone is None else value.replace(tzinfo=datetime.UTC).astimezone(self.zone)
 
     def moment(self, value: Any) -> np.generic:
@@ -71,9 +79,24 @@ class Clock:
 
     def values(self, moments: NDArray[Any]) -> NDArray[Any]:
         """An array for the owner. Only objects can hold a time zone."""
-        return (
-            moments if self.zone is None else np.array([self.value(each) for each in moments], dtype=object)
-        )
+        return moments if self.zone is None else self.objects(moments)
+
+    def objects(self, moments: NDArray[Any]) -> NDArray[Any]:
+        """An array of the `value` of each."""
+        if self.style == "numpy":
+            return moments
+        if self.style == "pandas":
+            import pandas
+
+            index = pandas.Index(moments)
+            index = index if self.zone is None else index.tz_localize("UTC").tz_convert(self.zone)
+            stamps: NDArray[Any] = index.to_numpy(object, copy=True)
+            stamps[np.isnat(moments)] = None
+            return stamps
+        values = moments.astype(object)
+        if self.zone is not None:
+            values[:] = [each and each.replace(tzinfo=datetime.UTC).astimezone(self.zone) for each in values]
+        return values
 
 
 class Times(NamedTuple):
@@ -96,7 +119,7 @@ def holds_times(values: Data) -> bool:
 
 def as_times(values: Data, name: str) -> Times:
     values = only_column(values, name)
-    library, zone = library_of(values), _zone_of(values)
+    library, zone = library_of(values), zone_of(values)
     if library == "pandas" and str(values.dtype).endswith("[pyarrow]"):
         values = array_of(values).__arrow_array__()
     elif library == "pandas" and zone is not None:
@@ -133,7 +156,7 @@ def on_one_clock(first: Times, second: Times, name: str) -> tuple[Times, Times]:
     return converted[0], converted[1]
 
 
-def _zone_of(values: Data) -> datetime.tzinfo | None:
+def zone_of(values: Data) -> datetime.tzinfo | None:
     kind = getattr(values, "type" if library_of(values) == "pyarrow" else "dtype", None)
     kind = getattr(kind, "pyarrow_dtype", kind)
     zone = getattr(kind, "tz", None) or getattr(kind, "time_zone", None)
@@ -161,11 +184,19 @@ def _from_objects(array: Data, name: str) -> tuple[NDArray[Any], datetime.tzinfo
             )
         if library_of(value) == "pandas":
             value = value.to_numpy()
+        elif isinstance(value, datetime.timedelta) and abs(value) > _LONGEST:
+            raise RowError(name, position, f"is {value}, but a duration ends at 292,000 years; use numbers")
         elif zone is not None:
             value = value.astimezone(datetime.UTC).replace(tzinfo=None)
         moments.append(np.timedelta64(value) if lasting else np.datetime64(value))
     style = library_of(first) if library_of(first) in ("pandas", "numpy") else "python"
-    return np.array(moments, dtype="m8" if lasting else "M8"), zone, style
+    joined = np.array(moments, dtype="m8" if lasting else "M8")
+    if np.datetime_data(joined.dtype)[0] == "ns":  # NumPy lets a coarser value wrap around.
+        for position, moment in enumerate(moments):
+            if moment is not None and joined[position].astype(moment.dtype) != moment:
+                problem = "which is too far off to count in nanoseconds like other rows; round those"
+                raise RowError(name, position, f"is {moment}, {problem}")
+    return joined, zone, style
 
 
 def _in_plain_unit(array: NDArray[Any], name: str) -> NDArray[Any]:

@@ -12,7 +12,7 @@ from minrisk._data.categories import Categories
 from minrisk._data.columns import Column, as_column, holds_numbers, is_missing, only_column, present, read
 from minrisk._data.grouping import Grouping
 from minrisk._data.keys import canonical, python_keys
-from minrisk._data.labels import factorize
+from minrisk._data.labels import encode_times, factorize
 from minrisk._data.memory import cut, require_length
 from minrisk._data.times import MISSING, Clock, Ticks, Times, as_times, holds_times, on_one_clock
 from minrisk._errors import InputError
@@ -186,9 +186,7 @@ def target_of(y: Data, labels: bool) -> Target:
 
 def _labels_or_numbers(y: Data) -> Target:
     if holds_times(y):
-        ticks, clock = as_times(y, "y")
-        coded = factorize(ticks.view(clock.dtype), "y")
-        return Labels(Categories(coded.codes, np.array([*map(clock.value, coded.labels)], dtype=object)))
+        return Labels(encode_times(y, "y"))
     if holds_numbers(y) and _are_distinct_as_floats(present(only_column(y, "y"), "y")[0]):
         return Numbers(as_column(y, "y"))
     return Labels(factorize(y, "y"))
