@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from minrisk._data.files import delimited, grid, local, sql
+from minrisk._data.files import delimited, grid, local, measures, sql
 from minrisk._errors import InputError
 
 TEXT = "Stadt;Größe\nZürich;1,5 €\nKöln;2 €\n"
@@ -313,3 +313,19 @@ def test_a_short_row_and_a_footer_keep_a_large_file_on_the_quick_road(read, monk
     assert (len(data.y), np.nansum(data.y)) == (300_002, 300_002)
     assert "row 300005" in data.notes[0]
     assert "row 300002" in data.notes[1]
+
+
+@pytest.mark.parametrize("blank", ["\t", "\xa0", "\x1a", "\t,\0"])
+def test_a_row_of_padding_is_blank_on_every_road(read_text, blank):
+    rows = f"$1,a\n{blank}{',' * (',' not in blank)}\n$2,b\n"
+    assert read_text(f"y,k\n{rows}", "-y", "y").y.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(("zone", "hour"), [("", 10), ("Z", 10), ("+02:00", 8), ("-0100", 11)])
+def test_iso_times_are_not_parsed_one_by_one(read, monkeypatch, zone, hour):
+    rows = f"a,2025-03-01T10:00:00.5{zone}\n" * 50_000
+    Path("big.csv").write_text(f"k,y\n{rows}b,NA\n\nSource: the till\n")
+    monkeypatch.delattr(measures.MeasureReader, "_parse")
+    data = read("big.csv", "-y", "y")
+    assert np.unique(data.y).astype(str).tolist() == [f"2025-03-01T{hour:02}:00:00.500000000", "NaT"]
+    assert any("UTC" in note for note in data.notes) == bool(zone)

@@ -209,3 +209,8 @@ def test_typed_values(read, words, expected):
 def test_typed_mistakes(read, words, message):
     with pytest.raises(InputError, match=message):
         read(*words)
+
+
+def test_a_column_of_words_is_not_taken_for_a_typo(read_text):
+    with pytest.raises(InputError, match=r"row 2 .* 'Sun', .* nor is any other cell.* zero_one"):
+        read_text("day,tip\nSun,1\nSat,2\n", "-y", "day")

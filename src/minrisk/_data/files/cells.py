@@ -16,7 +16,7 @@ from minrisk._data.files.times import read_time
 MISSING_WORDS = frozenset(
     {"NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "None", "#N/A", "<NA>", "NaT", "\\N"}
 )
-_PADDING = " \t\r\n\0\x1a\xa0\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+PADDING = " \t\r\n\0\x1a\xa0\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Cells:
 
 def tidy(text: str) -> str:
     """Text without what a reader cannot see: the padding around it, and how its accents are stored."""
-    bare = text.strip(_PADDING)
+    bare = text.strip(PADDING)
     if not bare.isascii():
         return unicodedata.normalize("NFC", bare)
     return text if bare == text else bare  # A `Stored` number stays one.

@@ -81,10 +81,13 @@ class DelimitedTable(GridTable):
 
     def _plain(self, requests: Sequence[Request]) -> Iterator[list[Cells]]:
         forms = {form for _, form in requests}
-        if len(set(requests)) > len(dict(requests)) or "iso" in forms or forms >= {".", ","}:
+        if len(set(requests)) > len(dict(requests)) or forms >= {".", ","}:
             raise IrregularError
         rows, footer = self._body()
-        plain = {at: None if self._shows_only_words(at) else form for at, form in requests}
+        plain = {
+            at: form if form in ("iso", "zoned") or not self._shows_only_words(at) else None
+            for at, form in requests
+        }
         reader = PlainReader(rows, len(self.names), plain)
         for batch in reader.batches():
             yield [batch[column] for column, _ in requests]
@@ -133,12 +136,10 @@ class DelimitedTable(GridTable):
         columns = [sql.text_cells(cells[column], form) for column, form in requests]
         wanted = requests[0].column
         fullest = max(range(len(cells)), key=lambda c: (c != wanted, sum(map(bool, self.sample(c)))))
-        hopeful = (
-            f"CASE WHEN {cells[wanted]} >= '!' THEN true WHEN trim({cells[fullest]}) <> '' THEN true"
-            " ELSE error('') END"
-        )
-        not_blank = " OR ".join([f"trim({cell}) <> ''" for cell in cells] + ["c0 = ''"] * (len(cells) == 1))
-        condition = hopeful if clean else not_blank
+        hopeful = f"WHEN {sql.is_filled(cells[fullest])} THEN true ELSE error('')"
+        not_blank = " OR ".join([*map(sql.is_filled, cells)] + ["c0 = ''"] * (len(cells) == 1))
+        otherwise = hopeful if clean else f"ELSE {not_blank}"
+        condition = f"CASE WHEN {cells[wanted]} BETWEEN '!' AND '~' THEN true {otherwise} END"
         chosen = list(starmap(sql.without_text, columns)) if clean else columns
         with sql.connection(self.source) as database:
             # The two readers must start at the same row, and agree on its cells.

@@ -12,7 +12,7 @@ from minrisk._data.files.cells import MISSING_WORDS, Cells, filled_in, is_value,
 from minrisk._data.files.numerals import LARGEST_WHOLE, Numeral, read_numeral, shown_marks
 from minrisk._data.files.options import ReadOptions
 from minrisk._data.files.table import Request, Table
-from minrisk._data.files.times import ISO_MOMENT, Time, read_time, time_array
+from minrisk._data.files.times import ISO_MOMENT, ISO_ZONED, Time, read_time, time_array
 from minrisk._errors import InputError
 from minrisk._types import Floats
 
@@ -34,8 +34,10 @@ class MeasureReader:
         self._mark = options.decimal or next(iter(shown_marks(numbers.values())), None)
         if not self._mark and "." in (digits := "".join(numbers)):
             self._mark = self._usual_mark(digits)
-        moments = 2 * sum(bool(ISO_MOMENT.fullmatch(text)) for text in sample) > len(sample)
-        self.request = Request(column, "iso" if moments else self._mark or "whole")
+        self.request = Request(column, self._mark or "whole")
+        for form, pattern in (("iso", ISO_MOMENT), ("zoned", ISO_ZONED)):
+            if 2 * sum(bool(pattern.fullmatch(text)) for text in sample) > len(sample):
+                self.request = Request(column, form)
 
     def lead_of_words(self, cells: Cells) -> int:
         """By how many the words outnumber the other filled cells. Numbers with a few typos are not text."""
@@ -66,6 +68,8 @@ class MeasureReader:
             for numeral in filter(None, map(read_numeral, self._declared)):  # -999 is also -999.0.
                 values = np.where(values == numeral.value(self._mark or "."), np.nan, values)
             self._note_rounding(values)
+        elif self.request.form == "zoned":
+            self._note_zone()
         return values
 
     def _without_missing(self, text: Categories) -> Categories:
@@ -89,6 +93,11 @@ class MeasureReader:
             times = [None if n else read_time(label) for n, label in zip(numerals, labels, strict=True)]
             if len(times) - times.count(None) > len(numerals) - numerals.count(None):
                 return self._times(self._all(times, "a date or a duration"))
+            if len(labels) > 1 and not any(numerals) and not any(times) and labels[0][0].isalpha():
+                advice = self._advice or " Only zero_one loss takes labels, and only as y."
+                self._refuse(
+                    0, f"which is not a number, nor is any other cell. Choose another column.{advice}"
+                )
         return self._numbers(self._all(numerals, "a number"))
 
     def _numbers(self, numerals: Sequence[Numeral], *, bare: bool = False) -> Floats:
@@ -146,7 +155,7 @@ class MeasureReader:
                 f"{self._name} spans too many years to keep its fractions of a second. Round them."
             )
         if "zoned" in kinds:
-            self._table.notes.append(f"Times in {self._name} are given in UTC.")
+            self._note_zone()
         if any(time.short_year for time in times):
             self._table.notes.append(f"Read two-digit years in {self._name} as 1969 to 2068.")
         return values
@@ -186,6 +195,9 @@ class MeasureReader:
     def _refuse(self, code: int, problem: str) -> NoReturn:
         place = self._table.place(self._column, self._position(code))
         raise InputError(f"{place} is {quoted(self._text.labels[code])}, {problem}")
+
+    def _note_zone(self) -> None:
+        self._table.notes.append(f"Times in {self._name} are given in UTC.")
 
     def _note_rounding(self, values: Floats) -> None:
         largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))

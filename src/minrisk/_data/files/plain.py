@@ -12,7 +12,8 @@ from minrisk._data.files.chunks import Chunk, IrregularError, Stretch
 from minrisk._threads import parallel_map, thread_count
 
 _CHUNKS_A_BATCH = 32
-_TYPES = {".": "float64", ",": "float64", "whole": "int64", None: "string"}
+_TYPES = {".": "float64", ",": "float64", "whole": "int64", "iso": "timestamp[us]", None: "string"}
+_LAST_MICROSECOND = 2**63 // 1000  # That nanoseconds can count to. Arrow's own would wrap round.
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ class PlainReader:
 
         # Arrow rejects an empty chunk, and drops a byte-order mark from the start of one.
         text = b"\n" + chunk.text
-        types = {str(at): _TYPES[form] for at, form in self.forms.items()}
+        kinds = _TYPES | {"zoned": pyarrow.timestamp("us", "UTC")}
+        types = {str(at): kinds[form] for at, form in self.forms.items()}
         try:
             table = pyarrow.csv.read_csv(
                 pyarrow.BufferReader(text),
@@ -86,4 +88,8 @@ def _cells(column: Any, form: str | None) -> Cells:
     values = join_values([values_of(chunk) for chunk in column.chunks] or [np.empty(0)])
     if np.isnan(values).any():  # Spelled in some way that is not a missing word, such as -nan.
         raise IrregularError
+    if values.dtype.kind == "M":
+        if (np.abs(values.view(np.int64)) > _LAST_MICROSECOND).any():
+            raise IrregularError
+        values = values.astype("M8[ns]")
     return Cells(values)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from minrisk._data.files.arrow import text_of, values_of
-from minrisk._data.files.cells import MISSING_WORDS, Cells
+from minrisk._data.files.cells import MISSING_WORDS, PADDING, Cells
 from minrisk._data.files.times import ISO_MOMENT
 from minrisk._errors import InputError
 from minrisk._threads import thread_count
@@ -57,9 +57,15 @@ def file_literal(path: Path) -> str:
     return literal(glob.escape(str(path.absolute())))
 
 
+def is_filled(cell: str) -> str:
+    """Whether a cell holds more than `tidy` would remove."""
+    padding = "".join(rf"\x{{{ord(character):x}}}" for character in PADDING)
+    return f"regexp_matches({cell}, '[^{padding}]')"
+
+
 def text_cells(cell: str, form: str | None) -> Expressions:
     """The values and the text of a `Request`, given an expression for a cell's text."""
-    if form is None:
+    if form in (None, "zoned"):
         return None, cell
     if form == "iso":
         plain = f"regexp_full_match({cell}, {literal(ISO_MOMENT.pattern)})"

@@ -19,7 +19,8 @@ from minrisk._errors import InputError, suggest
 class Request(NamedTuple):
     """A column to read, and the form of the plain cells that a reader may convert by itself.
 
-    The form is a decimal mark, "whole" or "iso" (a date with its time). With none, all text stays as it is.
+    The form is a decimal mark, "whole", "iso" (a date with its time) or "zoned" (with its zone too). With
+    none, all text stays as it is.
     """
 
     column: int

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 SECOND = 10**9
 DAY = 86_400 * SECOND
 ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,9})?")
+ISO_ZONED = re.compile(ISO_MOMENT.pattern + r"(Z|[-+]\d\d(:?\d\d)?)")
 
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _MONTH_NAMES = "january february march april may june july august september october november december"
