@@ -220,3 +220,12 @@ def test_another_symbol_leaves_no_h_behind(loss):
     explanation = mr.explain([1, 2, 4, 9.5], loss, at=3, symbol="theta")
     for form in (str(explanation), explanation.to_latex()):
         assert not re.findall(r".*\bd?h\b.*", form)
+
+
+@pytest.mark.parametrize("loss", ["poisson", "log_loss"])
+def test_a_derivative_that_is_never_zero(loss):
+    assert "This has no solution" in str(mr.explain([0, 0], loss))
+
+
+def test_the_check_stays_where_a_formula_is_defined():
+    assert "nan" not in str(mr.explain([-3, 1], "(y - sqrt(h))^2"))

@@ -61,6 +61,9 @@ class CalculusRecipe(NumericRecipe):
         numeric = average.xreplace(means)
         sheet.say("Then set the derivative to 0:")
         sheet.show(sheet.math(self._line("", numeric), " = 0"))
+        if (top := sympy.numer(sympy.together(numeric))) != 0 and not top.has(H):
+            sheet.say("This has no solution, so the least risk is at an edge of the possible predictions.")
+            return self.search()
         # A formula in the means teaches more than a number, so it is tried first.
         for equation in (average, numeric):
             for formula in symbolic.roots(equation):

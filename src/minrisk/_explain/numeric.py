@@ -46,8 +46,14 @@ class NumericRecipe(Recipe):
         risks = risk(rows.y, loss, at=h, weights=rows.weights)
         left, right = risk_slope(rows.y, loss, at=h, weights=rows.weights)
         noise = 1e-3 * np.nanmax(abs(np.where(np.isfinite(left), left, 0)))
+
+        def cell(number: float, noise: float = 0) -> str | Words:
+            if np.isnan(number):
+                return Words("undefined")
+            return "≈ 0" if 0 < abs(number) < noise else write(number)
+
         lines = [
-            [write(point), write(value), *("≈ 0" if 0 < abs(s) < noise else write(s) for s in slopes)]
+            [write(point), cell(value), *(cell(slope, noise) for slope in slopes)]
             for point, value, *slopes in zip(h, risks, left, right, strict=True)
         ]
         self.sheet.say("As a check, here are the risk and its slope there and a small step to each side:")
