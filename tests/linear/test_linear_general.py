@@ -133,3 +133,34 @@ def test_a_risk_that_reaches_its_floor_has_a_minimum(power):
 def test_refusals_give_the_reason(loss, link, message):
     with pytest.raises(mr.InputError, match=message):
         mr.fit_linear(X, Y, loss, link=link)
+
+
+def test_gamma_reaches_a_minimum_whose_predictions_overflow():
+    # The remote row's score is thousands, where its loss still climbs only at a slope of 2.
+    x, y = np.array([1, 1e4]), np.array([np.e**2, 1])
+    fit = mr.fit_linear(x, y, "gamma", weights=[1e4, 1], intercept=False)
+    assert fit.coef == pytest.approx([2 - np.log(2)], rel=1e-12)
+
+
+@pytest.mark.parametrize("loss", ["poisson", "log_loss"])
+@pytest.mark.parametrize("events", [3, 20_000])
+def test_many_rows_reach_the_minimum_whether_or_not_their_sample_has_one(loss, events):
+    random = np.random.default_rng(1)
+    columns, y = random.uniform(-1, 1, (60_000, 2)), np.zeros(60_000)
+    y[random.choice(len(y), events, replace=False)] = 1
+    stream = Stream(columns, y)
+    fit = stream.fit(loss)
+    assert (y - fit.predict(columns)) @ with_ones(columns) == pytest.approx(0, abs=1e-9)
+    assert fit.risk == pytest.approx(mr.mean_loss(y, fit.predict(columns), loss), rel=1e-12)
+
+
+def test_many_separated_rows_have_no_minimum():
+    x = np.random.default_rng(1).uniform(-1, 1, 60_000)
+    with pytest.raises(mr.NoMinimumError, match="separa"):
+        mr.fit_linear(x, x > 0, "log_loss")
+
+
+def test_poisson_keeps_the_digits_of_large_counts():
+    y = np.random.default_rng(1).poisson(1e10 * np.exp(SCORE))
+    fit = mr.fit_linear(X, y, "poisson")
+    assert fit.risk == pytest.approx(mr.mean_loss(y, fit.predict(X), "poisson"), rel=1e-9)

@@ -26,7 +26,7 @@ def gap(problem: Problem, objective: Objective, point: Floats, step: Floats) -> 
 
 def _row_gaps(objective: Objective, point: Floats, step: Floats, view: View) -> tuple[float, Floats, float]:
     score, shift = view.times(point), view.times(step)
-    slopes, bends = objective.slopes(view, score), objective.bends(view, score)
+    slopes, bends = objective.derivatives(view, score)
     change = bends * shift
     rounding = 16 * EPSILON * (np.abs(slopes) + bends * np.abs(score))
     # Move each score until its slope has changed that much. The row gains less than change times move.

@@ -28,12 +28,12 @@ class Objective:
         slopes: Floats = np.where(left <= right, np.clip(0, left, right), (left + right) / 2)
         return np.where(np.isfinite(slopes), slopes * LINKS[self.link].rate(score), 0.0)
 
-    def bends(self, view: View, score: Floats) -> Floats:
-        """The slope of `slopes`, roughly."""
+    def derivatives(self, view: View, score: Floats) -> tuple[Floats, Floats]:
+        """`slopes`, and roughly their own slopes."""
         errors = np.abs(view.y - score)
         step = 1e-4 * errors + 1e-8 * errors.mean() + 4 * EPSILON * np.abs(score)
         bends: Floats = (self.slopes(view, score + step) - self.slopes(view, score - step)) / (2 * step)
-        return np.where(bends > 0, bends, 0.0)
+        return self.slopes(view, score), np.where(bends > 0, bends, 0.0)
 
     def _arguments(self, view: View, score: Floats) -> tuple[Floats, Floats]:
         if self.link == "identity" and self.loss.of_error:
@@ -46,15 +46,14 @@ class Objective:
         return np.inf if np.isnan(total) else total / problem.basis.weight, gradient / problem.basis.weight
 
     def _sums(self, point: Floats, view: View) -> tuple[float, Floats]:
-        return self._sums_at(view, view.times(point))
-
-    def _sums_at(self, view: View, score: Floats) -> tuple[float, Floats]:
+        score = view.times(point)
         return float(view.weighted(self.values(view, score)).sum()), view.total(self.slopes(view, score))
 
     def expansion(self, point: Floats, view: View) -> tuple[float, Floats, Floats]:
         """The weighted sums of the loss, its gradient and its curvature."""
         score = view.times(point)
-        return *self._sums_at(view, score), view.gram(self.bends(view, score))
+        slopes, bends = self.derivatives(view, score)
+        return float(view.weighted(self.values(view, score)).sum()), view.total(slopes), view.gram(bends)
 
 
 def constant(problem: Problem, link: str) -> Floats:
