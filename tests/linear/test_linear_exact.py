@@ -8,7 +8,7 @@ import pytest
 from linear.oracles import best_vertices, hard_problem, imbalance, linear_program, with_ones
 
 import minrisk as mr
-from minrisk._solvers.linear import piecewise, problem
+from minrisk._solvers.linear import newton, piecewise, problem
 
 STRAIGHT = ["absolute", "pinball:0.1", "pinball:2/3", "pinball:0.999", "cost:under=3,over=2", "insensitive:1"]
 CURVED = ["squared", "huber:1", "huber:1e-7", "expectile:0.9", "abs(y-h) + (y-h)^2", "max(abs(y-h) - 1, 0)^2"]
@@ -169,3 +169,22 @@ def test_least_squares_settles_on_perfect_fits_with_uneven_weights():
         X = rng.integers(-2, 3, (6, 2))
         fit = mr.fit_linear(X, X[:, 0], weights=10.0 ** rng.integers(0, 10, 6))
         assert fit.predict(X) == pytest.approx(X[:, 0], abs=1e-9)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("loss", ["pinball:0.9", "huber:0.001"])
+def test_a_category_of_many_levels_gives_each_group_its_constant(loss, intercept):
+    rng = np.random.default_rng(0)
+    keys, y = rng.geometric(0.1, 12_000), rng.normal(size=12_000)
+    fit = mr.fit_linear(keys, y, loss, intercept=intercept, categorical="x")
+    assert fit.risk == pytest.approx(mr.fit_groups(y, keys, loss).risk, rel=1e-12)
+
+
+def test_a_narrow_huber_loss_takes_fewer_newton_steps_than_columns(monkeypatch):
+    steps, advance = [], newton._Search.advance
+    monkeypatch.setattr(newton._Search, "advance", lambda *arguments: steps.append(advance(*arguments)))
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, 40)), rng.normal(size=400)
+    fit = mr.fit_linear(X, y, "huber:0.0001")
+    assert (y - fit.predict(X)).clip(-1e-4, 1e-4) @ with_ones(X) == pytest.approx(0, abs=1e-12)
+    assert len(steps) < 40

@@ -142,15 +142,22 @@ class Design:
         return len(self.columns[0])
 
     def __getitem__(self, rows: slice | Integers) -> Floats:
-        parts = []
-        for term, column in zip(self.coding.terms, self.columns, strict=True):
+        size = len(range(len(self))[rows]) if isinstance(rows, slice) else len(rows)
+        widths = [
+            1 if term.levels is None else len(term.levels) - term.has_baseline for term in self.coding.terms
+        ]
+        # Numbers are written a column at a time, but most cells of a category are never written.
+        matrix = np.zeros((size, sum(widths)), order="C" if sum(widths) > 2 * len(widths) else "F")
+        parts = np.split(matrix, np.cumsum(widths[:-1]), axis=1)
+        for term, column, part in zip(self.coding.terms, self.columns, parts, strict=True):
             if term.levels is None:
-                parts.append(read(column, rows)[None])
+                part[:, 0] = read(column, rows)
                 continue
             codes = column[rows]
-            flags = np.arange(term.has_baseline, len(term.levels))[:, None] == codes
-            parts.append(np.where(codes == _MISSING, np.nan, flags) if (codes == _MISSING).any() else flags)
-        return np.concatenate(parts, dtype=np.float64).T
+            coded = np.flatnonzero(codes >= term.has_baseline)
+            part[coded, codes[coded] - term.has_baseline] = 1
+            part[codes == _MISSING] = np.nan
+        return matrix
 
     @property
     def unseen(self) -> Flags:

@@ -142,7 +142,8 @@ def _mix(shares: Floats, rows: Floats, total: Floats) -> None:
     for index in range(len(total)):
         total[index] = 0.0
     for index in range(len(shares)):
-        _add(total, shares[index], rows[index])
+        if shares[index]:  # With categories, most are 0.
+            _add(total, shares[index], rows[index])
 
 
 @kernel()

@@ -55,7 +55,9 @@ class Problem:
         )
         if not few and rows.n <= FEW_ROWS + FEW_ROWS_A_COLUMN * basis.rank:
             few, sampled = True, rows.gather()
-        return cls(rows, basis, sampled, few, not rows.source.streams and rows.n == rows.source.size)
+        if is_clean := not rows.source.streams and rows.n == rows.source.size:
+            rows = replace(rows, screen=replace(rows.screen, rule=None))  # Every row has met it.
+        return cls(rows, basis, sampled, few, is_clean)
 
     @cached_property
     def sample(self) -> View:
@@ -64,7 +66,7 @@ class Problem:
     @cached_property
     def is_uneven(self) -> bool:
         """Whether some rows have far more leverage than most, in the sample or missing from it."""
-        white = self.sample._replace(transform=self.basis.transform @ self.basis.whitener).matrix()
+        white = self.sample.images(self.basis.transform @ self.basis.whitener)
         leverages = np.einsum("ij,ij->i", white, white)
         spreads = np.linalg.eigvalsh(white.T @ white / len(white))
         return bool(leverages.max() > 12 * np.median(leverages) or spreads[0] < spreads[-1] / 2)

@@ -64,13 +64,22 @@ class View(NamedTuple):
         return self.transform.T @ gram @ self.transform
 
     def matrix(self) -> Floats:
-        Z = self.X @ self.transform[1:]
-        Z += self.transform[0]
-        return Z
+        if not self.only_rescales or self.X.shape[1] <= _NARROW:
+            return self.images(self.transform)
+        Z = np.empty((len(self.X), len(self.transform)))
+        Z[:, 0] = self.transform[0, 0]
+        np.multiply(self.X, self.transform[1:].max(axis=1), out=Z[:, 1:])
+        return Z[:, -self.transform.shape[1] :]  # Without an intercept, there is no first column.
+
+    def images(self, transform: Floats) -> Floats:
+        """[1, X] @ transform."""
+        images = self.X @ transform[1:]
+        images += transform[0]
+        return images
 
     def lengths(self, metric: Floats) -> Floats:
         """The length of each row of Z @ metric."""
-        images = self._replace(transform=self.transform @ metric).matrix()
+        images = self.images(self.transform @ metric)
         lengths: Floats = np.sqrt(np.einsum("ij,ij->i", images, images))
         return lengths
 
