@@ -199,3 +199,23 @@ def test_results_come_in_the_callers_frame_and_pickle(random, make):
     assert np.array_equal(copy.to_frame()["low"], interval.low)
     assert not copy.low.flags.writeable
     assert "sandwich" in repr(copy)
+
+
+def test_a_slopes_interval_reaches_further_towards_a_long_tail(random):
+    x = np.arange(500) < 50
+    y = np.where(x, stats.lognorm.ppf((np.arange(500) % 50 + 0.5) / 50, 1), random.normal(size=500) / 10)
+    up, down = (mr.confidence_interval(each, X=x) for each in (y, -y))
+    assert up.high[1] - up.estimate[1] > up.estimate[1] - up.low[1]
+    assert (down.low, down.high) == (pytest.approx(-up.high), pytest.approx(-up.low))
+
+
+def test_the_ends_for_a_rate_or_a_chance_are_possible_values():
+    rare = np.arange(500) == 0
+    assert mr.confidence_interval(rare, "poisson").low == mr.confidence_interval(rare, "log_loss").low == 0
+    assert mr.confidence_interval(~rare, "log_loss").high == 1
+    assert mr.confidence_interval(rare * 5, "poisson").high == mr.confidence_interval(rare * 5).high
+
+
+def test_a_line_that_costs_nothing_over_a_wide_range_gives_no_confidence(random):
+    x, y = random.normal(size=(2, 50))
+    assert set(mr.confidence_interval(y, "insensitive:100", X=x).note) == {"no spread to measure"}

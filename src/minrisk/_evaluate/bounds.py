@@ -68,3 +68,24 @@ def spread_of_sum(
     # The number of equal rows that the sum rests on, less those that the fit used up.
     effective = total(pulls**2) ** 2 / total((pulls**2) ** 2 / (1 - leverage))
     return np.sqrt(variance), np.fmin(effective, 2 / unevenness)
+
+
+def reaches(
+    level: float, freedom: Floats, pulls: Floats, slopes: Floats, total: Callable[[Floats], Floats], n: Any
+) -> tuple[Floats, Floats]:
+    """How many standard errors reach the low end and the high end, for the sum in `spread_of_sum`.
+
+    A sample that misses a long tail also understates its error, so that end goes further (Johnson, 1978).
+    """
+
+    def skew_of_sum(terms: Floats) -> Floats:
+        return total(terms * terms * terms) / total(terms * terms) ** 1.5
+
+    # The rows that pull hardest may all have missed the tail, so half the say goes to all rows alike.
+    skew = -(skew_of_sum(pulls * slopes) + skew_of_sum(pulls) * skew_of_sum(slopes) * np.sqrt(n)) / 2
+    squares = slopes * slopes
+    kurtosis = n * total(squares * squares) / total(squares) ** 2
+    skew = (skew * np.maximum(1 - 3 / kurtosis, 0)).clip(-1, 1)  # 0 for tails no heavier than normal.
+    critical, z = critical_value(level, freedom), critical_value(level)
+    lean = skew * (2 * z * z + 1) / 6
+    return np.fmax(critical, z - lean), np.fmax(critical, z + lean)

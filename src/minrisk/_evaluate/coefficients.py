@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from minrisk._evaluate.bounds import Bounds, Doubt, critical_value, spread_of_sum
+from minrisk._evaluate.bounds import Bounds, Doubt, critical_value, reaches, spread_of_sum
 from minrisk._evaluate.line import NEGLIGIBLE, Bread, Line, scaled
 from minrisk._evaluate.ranks import quantile_level
 from minrisk._types import Floats
@@ -48,7 +48,8 @@ def _quantile_bounds(line: Line, q: float, level: float) -> Bounds:
     errors = unit * np.sqrt(q * (1 - q) * _column_sums(pulls * pulls))
     freedom = np.minimum(_STEADIER / (2 * _variance_from_gaps(bread, densities, 2 * width)), 2 * beyond)
     few = bread.loose | (beyond < _FEWEST_BEYOND)
-    return _around(line, errors, freedom, level, _NID).unbounded(few, Doubt.FEW)
+    reach = critical_value(level, freedom)
+    return _around(line, errors, reach, reach, _NID).unbounded(few, Doubt.FEW)
 
 
 def _variance_from_gaps(bread: Bread, densities: Floats, share: float) -> Floats:
@@ -80,19 +81,21 @@ def _bandwidth(q: float, n: int) -> float:
 
 
 def _smooth_bounds(line: Line, level: float) -> Bounds:
-    slopes, steepest = scaled(
-        np.where(line.on_line, 0, np.mean(line.fit.loss.slopes(line.y, line.predictions), axis=0))
-    )
+    loss, y, h = line.fit.loss, line.y, line.predictions
+    # Within rounding of its own least loss a row pulls neither way, though one side may be steep.
+    at_rest = (loss.slopes(y, h - line.rounding)[0] <= 0) & (loss.slopes(y, h + line.rounding)[1] >= 0)
+    slopes, steepest = scaled(np.where(line.on_line | at_rest, 0, np.mean(loss.slopes(y, h), axis=0)))
     bread = Bread.of(line, line.weights, _curvatures(line, slopes * steepest) / steepest)
     (pulls, unit), leverage = scaled(bread.pulls), bread.leverage
     # The fit passes through a row of leverage 1 whatever its y, so that row's noise is unknown.
     alone = leverage > 1 - NEGLIGIBLE
-    loose = bread.loose | (np.abs(pulls[alone]) > NEGLIGIBLE).any(axis=0)
+    loose = (bread.loose & slopes.any()) | (np.abs(pulls[alone]) > NEGLIGIBLE).any(axis=0)
     errors, freedom = spread_of_sum(
         pulls, slopes[:, None], np.where(alone, 0, leverage)[:, None], _column_sums, len(slopes)
     )
     silent = ~((np.abs(pulls) > NEGLIGIBLE) & (slopes != 0)[:, None]).any(axis=0)
-    bounds = _around(line, errors * unit, freedom, level, "sandwich")
+    down, up = reaches(level, freedom, pulls, slopes[:, None], _column_sums, len(slopes))
+    bounds = _around(line, errors * unit, down, up, "sandwich")
     return bounds.unbounded(silent, Doubt.NO_SPREAD).unbounded(loose, Doubt.FEW)
 
 
@@ -116,6 +119,5 @@ def _curvatures(line: Line, slopes: Floats) -> Floats:
     return np.asarray(curvatures)
 
 
-def _around(line: Line, errors: Floats, freedom: Floats, level: float, method: str) -> Bounds:
-    reach = critical_value(level, freedom) * errors
-    return Bounds.of(line.estimates - reach, line.estimates + reach, errors, method)
+def _around(line: Line, errors: Floats, down: Floats, up: Floats, method: str) -> Bounds:
+    return Bounds.of(line.estimates - down * errors, line.estimates + up * errors, errors, method)

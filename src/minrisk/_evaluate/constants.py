@@ -7,7 +7,7 @@ becomes too steep to be chance. For a mean that is Student's interval, and no lo
 import numpy as np
 
 from minrisk._data.grouping import Grouped
-from minrisk._evaluate.bounds import Bounds, Doubt, critical_value, spread_of_sum
+from minrisk._evaluate.bounds import Bounds, Doubt, reaches, spread_of_sum
 from minrisk._types import Floats
 from minrisk.losses import Loss
 
@@ -28,31 +28,18 @@ def sandwich_bounds(rows: Grouped, loss: Loss, estimates: Floats, level: float) 
     unit = rows.totals(np.abs(slopes), np.maximum)  # Keeps fourth powers in range.
     slopes /= np.repeat(unit, sizes)
     noise, freedom = spread_of_sum(shares, slopes, shares, rows.totals, sizes)
-    # A sample that misses a long tail also understates its error, so that end goes further (Johnson, 1978).
-    critical, z = critical_value(level, freedom), critical_value(level)
-    lean = _skew(rows, shares, -slopes) * (2 * z * z + 1) / 6
-    down, up = np.fmax(critical, z - lean), np.fmax(critical, z + lean)
+    down, up = reaches(level, freedom, shares, slopes, rows.totals, sizes)
     below, above = (np.where(flat, np.nan, reach * noise * unit) for reach in (down, up))
     if not loss.mean_is_best:
         guess = rows.totals(shares * np.abs(rows.y - h)) / np.sqrt(sizes)
         below = _reach(rows, loss, estimates, below, down * guess, -1)
         above = _reach(rows, loss, estimates, above, up * guess, 1)
     errors = below / (down + up) + above / (down + up)
-    bounds = Bounds.of(estimates - below, estimates + above, errors, "sandwich")
+    ends = np.array([estimates - below, estimates + above])
+    if loss.mean_is_best and (domain := loss.prediction_domain):  # A rate stops at 0, and a chance at 1 too.
+        ends = np.where(domain.allows(ends) | np.isinf(ends), ends, ends.clip(0, 1))
+    bounds = Bounds.of(ends[0], ends[1], errors, "sandwich")
     return bounds.unbounded(flat & (sizes > 1), Doubt.NO_SPREAD)
-
-
-def _skew(rows: Grouped, shares: Floats, pulls: Floats) -> Floats:
-    """The skewness of each group's weighted mean pull, discounted to 0 for tails no heavier than normal."""
-
-    def of_sum(terms: Floats) -> Floats:
-        return rows.totals(terms * terms * terms) / rows.totals(terms * terms) ** 1.5
-
-    sizes, squares = np.diff(rows.offsets), pulls * pulls
-    kurtosis = sizes * rows.totals(squares * squares) / rows.totals(squares) ** 2
-    # The heaviest rows may all have missed the tail, so half the say goes to all rows alike.
-    skew: Floats = (of_sum(shares * pulls) + of_sum(shares) * of_sum(pulls) * np.sqrt(sizes)) / 2
-    return (skew * np.maximum(1 - 3 / kurtosis, 0)).clip(-1, 1)
 
 
 def _reach(rows: Grouped, loss: Loss, estimates: Floats, steep: Floats, guess: Floats, side: int) -> Floats:
