@@ -1,5 +1,6 @@
 """scikit-learn estimators for the constant and linear models. They need `pip install ".[sklearn]"`."""
 
+import contextlib
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -20,7 +21,20 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 __all__ = ["ConstantRegressor", "LinearRegressor"]
 
 
-class ConstantRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    loss: LossLike
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        with contextlib.suppress(InputError):  # A bad loss is for `fit` to report.
+            loss = as_loss(self.loss)
+            # The score is R², which a lopsided loss gives up on purpose.
+            tags.regressor_tags.poor_score = loss.lean is not None
+            tags.target_tags.positive_only = not (loss.domain is None or loss.domain.allows(-np.ones(1)))
+        return tags
+
+
+class ConstantRegressor(_Regressor):
     """Predicts the constant with the least average loss, whatever X holds: a baseline to beat.
 
     After `fit`, `constant_` is that constant and `result_` the whole `ConstantFit`.
@@ -49,7 +63,7 @@ class ConstantRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-class LinearRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class LinearRegressor(_Regressor):
     """Predicts with the linear function of numeric X that has the least average loss, with no penalty.
 
     After `fit`, it has `intercept_` and `coef_`, and `result_` is the whole `LinearFit`.
@@ -93,6 +107,6 @@ def _weights(sample_weight: Data, y: Floats) -> Data:
     if sample_weight is None:
         return None
     weights = np.asarray(sample_weight)
-    if not weights.any():
+    if weights.size and not weights.any():
         raise InputError("sample_weight is zero for every row; at least one weight must be above zero")
     return weights if weights.ndim else np.full(len(y), weights)

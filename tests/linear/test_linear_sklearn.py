@@ -10,7 +10,13 @@ import minrisk as mr
 from minrisk.sklearn import ConstantRegressor, LinearRegressor
 
 
-@parametrize_with_checks([ConstantRegressor(), LinearRegressor(), LinearRegressor("absolute")])
+@parametrize_with_checks(
+    [
+        ConstantRegressor(),
+        ConstantRegressor("poisson"),
+        *map(LinearRegressor, ["squared", "absolute", "pinball:0.9", "gamma"]),
+    ]
+)
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
