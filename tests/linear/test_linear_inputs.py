@@ -164,3 +164,9 @@ def test_small_fits_load_no_heavy_library():
         "print({'numba', 'scipy', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("unit", ["M8[D]", "m8[s]"])
+def test_times_as_y_are_refused_with_a_way_out(unit):
+    with pytest.raises(mr.InputError, match="convert y to seconds"):
+        mr.fit_linear([1, 2, 3], np.arange(3).astype(unit))

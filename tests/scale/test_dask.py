@@ -172,3 +172,10 @@ def test_what_needs_memory_says_so_before_computing_anything(call):
     y = da.from_delayed(dask.delayed(pytest.fail)("computed"), (4,), float)
     with pytest.raises(mr.InputError, match="in memory"):
         call(y)
+
+
+def test_a_delayed_object_and_a_line_through_times_are_refused():
+    with pytest.raises(mr.InputError, match="must be a Dask array"):
+        mr.fit_constant(dask.delayed([1, 2]))
+    with pytest.raises(mr.InputError, match="convert y to seconds"):
+        mr.fit_linear(da.arange(3), da.arange(3).astype("m8[s]"))

@@ -52,6 +52,14 @@ def require_distinct(names: list[str]) -> None:
         )
 
 
+def require_no_times(y: Data) -> None:
+    if holds_times(y):
+        raise InputError(
+            "a linear model needs y to be numbers, not dates or durations; convert y to seconds or days, "
+            "or fit by group, which keeps their type"
+        )
+
+
 def holds_labels(values: Data, name: str) -> bool:
     """Whether a column is text or categorical. Text among numbers is a typing slip, and so is neither."""
     if isinstance(values, Categories):

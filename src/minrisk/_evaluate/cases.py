@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from minrisk._data.categories import Categories
-from minrisk._data.columns import read
+from minrisk._data.columns import read, require_in_memory
 from minrisk._data.design import Design, code
 from minrisk._data.memory import MemorySource, require_length
 from minrisk._data.predictors import split
@@ -94,6 +94,7 @@ def _named(predictions: Data) -> dict[str, Data]:
         return {}
     if np.isscalar(predictions):
         raise InputError(f"predictions must be a column, or a dict or frame of them, not {predictions!r:.50}")
+    require_in_memory(predictions, "predictions")
     columns, named, _ = split(predictions)
     if named:
         return columns

@@ -37,7 +37,7 @@ def make_folds(n: int, size: int, order: Floats | None, seed: int) -> Folds:
     if n < size:
         advice = f"use at most {n} folds" if n > 1 else "a comparison needs at least 2"
         raise InputError(
-            f"{size} folds need {size} rows, but there are only {count(n, 'usable row')}; {advice}"
+            f"{size} folds need {size} rows, but the data have only {count(n, 'usable row')}; {advice}"
         )
     return Folds(np.random.default_rng(seed).permutation(n) % size, size, forward=False)
 

@@ -12,7 +12,7 @@ from minrisk._data.design import MOST_COLUMNS, Coding, chosen_names, typed_colum
 from minrisk._data.memory import MemorySource
 from minrisk._data.parts import Part, Parts, PartSource, parts_of
 from minrisk._data.parts.levels import Levels
-from minrisk._data.predictors import split
+from minrisk._data.predictors import require_no_times, split
 from minrisk._data.scan import ScannedColumn, opened
 from minrisk._errors import InputError
 from minrisk._models.lazy_target import weights_in
@@ -37,6 +37,7 @@ def code_lazily(columns: dict[str, Data], intercept: bool, categorical: Any) -> 
     parts = parts_of(columns)
     if "X" not in (empty := parts.empty()):
         raise InputError("X has no columns; give it at least one, or use fit_constant")
+    require_no_times(empty["y"])
     # A list shows its columns and their types only in its rows.
     predictors = split(columns["X"] if isinstance(columns["X"], list | tuple) else empty["X"])
     chosen = chosen_names(categorical, list(predictors.columns))

@@ -10,6 +10,7 @@ from minrisk._data.columns import as_column, is_lazy
 from minrisk._data.design import Coding, Level, code
 from minrisk._data.frames import FrameKind, frame_kind, to_frame
 from minrisk._data.memory import MemorySource, cut
+from minrisk._data.predictors import require_no_times
 from minrisk._data.rows import Rows
 from minrisk._data.screen import Screen
 from minrisk._data.source import Source
@@ -200,6 +201,7 @@ def fit_linear(
 
 def _code(columns: dict[str, Data], intercept: bool, categorical: Any) -> tuple[Coding, Source]:
     X, y, weights = columns["X"], columns["y"], columns["weights"]
+    require_no_times(y)
     source = MemorySource(as_column(y, "y"), None if weights is None else as_column(weights, "weights"))
     coding, coded = code(X, source, intercept=intercept, categorical=categorical)
     return coding, replace(source, X=coded)

@@ -19,6 +19,7 @@ from minrisk._errors import InputError, SolverError, require
 from minrisk._types import Data
 
 dask = require("dask", "dask")
+Delayed = require("dask.delayed", "dask").Delayed  # It claims every attribute, ndim too.
 
 PART_ROWS = 2**21  # Of a streamed file: enough to hide the cost of a task.
 _FAN_IN = 8  # Summaries to a merge.
@@ -30,7 +31,7 @@ class DaskParts(Parts):
     def __init__(self, columns: Mapping[Key, Data]) -> None:
         super().__init__(columns, None)
         for (argument, name), column in columns.items():
-            if is_dask(column) and getattr(column, "ndim", 0) not in (1, 2):
+            if isinstance(column, Delayed) or (is_dask(column) and getattr(column, "ndim", 0) not in (1, 2)):
                 raise InputError(
                     f"{name or argument} must be a Dask array, series or frame with a row for each case,"
                     f" not {column!r:.80}"
