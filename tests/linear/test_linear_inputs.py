@@ -170,3 +170,11 @@ def test_small_fits_load_no_heavy_library():
 def test_times_as_y_are_refused_with_a_way_out(unit):
     with pytest.raises(mr.InputError, match="convert y to seconds"):
         mr.fit_linear([1, 2, 3], np.arange(3).astype(unit))
+
+
+def test_a_thousand_rows_of_five_columns_run_compiled_from_the_first_fit():
+    script = (
+        "import sys, numpy, minrisk; X = numpy.random.default_rng(0).random((1000, 6));"
+        "minrisk.fit_linear(X[:, 1:], X[:, 0], 'absolute'); assert 'numba' in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

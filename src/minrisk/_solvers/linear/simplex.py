@@ -53,7 +53,8 @@ class _Walk:
     """A walk between vertices. Column j of `edges` raises anchor j's prediction by 1 and holds the rest."""
 
     def __init__(self, hinges: Hinges, start: Floats, stands_for: int) -> None:
-        self.hinges, self.pivot = hinges, tiered(pivot, stands_for * max(8, len(start) ** 2 // 16))
+        # Each column takes a few pivots, and each pivot reads every cell.
+        self.hinges, self.pivot = hinges, tiered(pivot, stands_for * 4 * len(start) ** 2)
         self.columns = np.ascontiguousarray(hinges.Z.T)
         self.sizes = np.abs(self.columns)
         self.lengths = self.sizes.sum(axis=0)
