@@ -51,9 +51,9 @@ def test_a_face_of_solutions_is_reported(loss):
 
 
 @pytest.mark.parametrize("loss", STRAIGHT)
-def test_the_fit_is_a_best_vertex_in_fractions(loss):
+def test_the_fit_is_a_best_vertex_in_fractions(loss, trials):
     rng = np.random.default_rng(1)
-    for _ in range(25):
+    for _ in range(trials(25)):
         X, y, weights = hard_problem(rng, rng.integers(4, 8), rng.integers(1, 3))
         if np.linalg.matrix_rank(with_ones(X)) <= X.shape[1]:
             continue
@@ -66,9 +66,9 @@ def test_the_fit_is_a_best_vertex_in_fractions(loss):
 
 @pytest.mark.usefixtures("either_path")
 @pytest.mark.parametrize("loss", [*STRAIGHT, "max_error", "percentage"])
-def test_risk_and_uniqueness_match_a_linear_program(loss):
+def test_risk_and_uniqueness_match_a_linear_program(loss, trials):
     rng = np.random.default_rng(2)
-    for _ in range(12):
+    for _ in range(trials(12)):
         X, y, weights = hard_problem(rng, rng.integers(2, 120), rng.integers(1, 6))
         y, intercept = y + 0.5, bool(rng.random() < 0.8)
         Z = with_ones(X, intercept)
@@ -82,9 +82,9 @@ def test_risk_and_uniqueness_match_a_linear_program(loss):
 
 @pytest.mark.usefixtures("either_path")
 @pytest.mark.parametrize("loss", CURVED)
-def test_slopes_balance_under_curved_losses(loss):
+def test_slopes_balance_under_curved_losses(loss, trials):
     rng = np.random.default_rng(3)
-    for _ in range(15):
+    for _ in range(trials(15)):
         X, y, weights = hard_problem(rng, rng.integers(2, 120), rng.integers(1, 6))
         fit = mr.fit_linear(X + 1.7e9, y, loss, weights=weights)
         predictions = fit.predict(X + 1.7e9)

@@ -65,7 +65,7 @@ def test_a_line_over_dates_refuses_plain_numbers(tmp_path):
     days = np.array(["2025-01-01", "2025-01-02", "2025-01-03"], dtype="datetime64[D]")
     mr.save(mr.fit_linear(days, [1, 3, 5]), tmp_path / "line.json")
     fit = mr.load(tmp_path / "line.json")
-    assert fit.predict(days + 1) == pytest.approx([3, 5, 7])
+    assert fit.predict(days + np.timedelta64(1, "D")) == pytest.approx([3, 5, 7])
     with pytest.raises(mr.InputError, match="takes dates in x, but it holds numbers"):
         fit.predict([2025, 2026])
     with pytest.raises(mr.InputError, match="takes numbers in x, but it holds dates"):
