@@ -126,3 +126,37 @@ def test_help_version_and_losses(run, capsys):
         with pytest.raises(SystemExit):
             main([command, "--help"])
         assert f"minrisk {command}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("flag", ["-l", "--loss"])
+@pytest.mark.parametrize(
+    ("formula", "best"), [("-y*log(h)-(1-y)*log(1-h)", 0.75), ("-log(h)+h*y", 4 / 3), ("-h*y+h^2", 0.375)]
+)
+def test_a_formula_may_start_like_an_option(run, flag, formula, best):
+    assert fits(run(f"fit 0 1 1 1 {flag} {formula} --json"))[0]["value"] == pytest.approx(best)
+
+
+@pytest.mark.parametrize("option", ["--missing=--", "--missing --"])
+def test_two_dashes_may_mean_missing(run, tmp_path, option):
+    (tmp_path / "gaps.csv").write_text("k,y\na,1\nb,--\nc,3\n")
+    fit = fits(run(f"fit gaps.csv {option} -y y --json"))[0]
+    assert (fit["value"], fit["n_missing"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("command", "at"),
+    [
+        ("1,5 2,5 --decimal , --at 1,5", 1.5),
+        ("01/02/2024 03/02/2024 --date-order dmy --at 02/01/2024", "2024-01-02"),
+        ("1:00 2:00 --durations h:mm --at 1:30", "1:30:00"),
+    ],
+)
+def test_a_guess_is_spelled_as_the_data_are(run, command, at):
+    assert [line["at"] for line in json.loads(run(f"risk {command} -l mae --json")[1])["risks"]] == [at]
+
+
+@pytest.mark.parametrize(("at", "words"), [("--at=", "--at is empty"), ("--at 1,1,-1", "--at is -1, but")])
+def test_a_bad_guess_is_not_blamed_on_the_data(run, at, words):
+    status, _, errors = run(f"risk 1 2 -l poisson {at}")
+    assert status == 2
+    assert words in errors

@@ -329,3 +329,20 @@ def test_iso_times_are_not_parsed_one_by_one(read, monkeypatch, zone, hour):
     data = read("big.csv", "-y", "y")
     assert np.unique(data.y).astype(str).tolist() == [f"2025-03-01T{hour:02}:00:00.500000000", "NaT"]
     assert any("UTC" in note for note in data.notes) == bool(zone)
+
+
+@pytest.mark.parametrize("source", ["rows.parquet", "rows.jsonl", "list.txt", "1,2,3"])
+def test_a_range_of_rows_is_never_ignored(read, source):
+    pq.write_table(pa.table({"y": [1, 2, 3]}), "rows.parquet")
+    Path("rows.jsonl").write_text('{"y": 1}\n' * 3)
+    Path("list.txt").write_text("1 2\n3\n4 5 6\n")
+    with pytest.raises(InputError, match="--last-row apply to"):
+        read(source, "--last-row", "2")
+
+
+def test_parquet_says_that_its_zoned_times_are_in_utc(read):
+    pq.write_table(pa.table({"y": [1], "t": pa.array([0], pa.timestamp("s", "Asia/Tokyo"))}), "t.parquet")
+    assert read("t.parquet", "-y", "y").notes == ()
+    assert read("t.parquet", "-y", "y", by=["t"]).notes == (
+        "Times in column 't' of t.parquet are given in UTC.",
+    )

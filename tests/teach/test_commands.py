@@ -67,3 +67,9 @@ def test_a_refusal_is_one_message_and_keeps_the_old_file(words, message, tmp_pat
     assert main(["plot", "-o", str(old), *words]) == 2
     assert message in capsys.readouterr().err
     assert old.read_text() == "old"
+
+
+def test_plain_text_is_not_passed_off_as_a_pdf(tmp_path, capsys):
+    assert main(["explain", "1", "2", "-o", str(tmp_path / "handout.pdf")]) == 2
+    assert ".tex" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

@@ -55,8 +55,8 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(
             prog, None, description, epilog, formatter_class=argparse.RawDescriptionHelpFormatter
         )
-        # argparse takes -1e3, -3,4 and -log(h) for options unless told that they are values.
-        self._negative_number_matcher = re.compile(r"-([\d.$€£(]|\w+[(*^]|inf)")
+        # argparse takes -1e3, -3,4 and -$5 for options unless told that they are values.
+        self._negative_number_matcher = re.compile(r"-([\d.$€£]|inf)")
 
     def error(self, message: str) -> None:  # type: ignore[override]
         raise InputError(f"{message}. See {self.prog} --help.")
@@ -66,7 +66,18 @@ def _run(name: str, words: list[str], args: argparse.Namespace) -> None:
     command = importlib.import_module(f"{__name__}.{name}")
     parser = _Parser(f"minrisk {name}", command.__doc__)
     command.configure(parser)
-    command.run(parser.parse_intermixed_args(words, args))
+    command.run(parser.parse_intermixed_args(_protected(words), args))
+
+
+def _protected(words: list[str]) -> list[str]:
+    """Values that argparse would take for options, such as the formula -y*log(h), joined to their own."""
+    joined: list[str] = []
+    for word in words:
+        if joined[-1:] in (["-l"], ["--loss"], ["--missing"]) and re.match(r"-(?!-?[a-z-]*[a-z]$)", word):
+            word = f"{joined.pop()}={word}"
+        # Before Python 3.13, argparse drops a value of two dashes. Readers ignore the space.
+        joined.append(re.sub(r"(=|^-\w)--$", r"\g<0> ", word))
+    return joined
 
 
 def _overview(words: list[str]) -> None:

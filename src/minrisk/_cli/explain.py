@@ -10,9 +10,10 @@ import argparse
 from pathlib import Path
 
 from minrisk._cli.inputs import add_data_arguments
-from minrisk._cli.lesson import add_lesson_arguments, chosen_guesses
-from minrisk._cli.options import add_loss_argument, chosen_losses, load_data
+from minrisk._cli.lesson import add_lesson_arguments
+from minrisk._cli.options import add_loss_argument, chosen_losses, load_data, read_guesses
 from minrisk._data.files.atomic import replacing
+from minrisk._errors import InputError
 from minrisk._explain import Explanation, explain
 
 _FORMATS = {".md": "markdown", ".tex": "latex"}
@@ -29,13 +30,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    suffix = Path(args.output or "").suffix.lower()
+    if args.format is None and suffix not in ("", ".txt", *_FORMATS):
+        raise InputError(f"cannot write {suffix}. End the name in .txt, .md or .tex, or add --format.")
     losses = chosen_losses(args, ["squared"])
     data = load_data(args, losses, x=args.x)
-    shared = {"at": chosen_guesses(args, data), "X": data.X or None, "symbol": args.symbol}
+    shared = {"at": read_guesses(args, data), "X": data.X or None, "symbol": args.symbol}
     first, *others = (
         explain(data.y, loss, weights=data.weights, nan_policy="omit", **shared) for loss in losses
     )
-    text = _written(sum(others, first), args.format or _FORMATS.get(Path(args.output or "").suffix.lower()))
+    text = _written(sum(others, first), args.format or _FORMATS.get(suffix))
     if args.output is None:
         print(text)
         return

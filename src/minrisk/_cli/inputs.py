@@ -43,6 +43,8 @@ class Dataset:
     def place(self, argument: str, position: int) -> str:
         """Where the user finds row `position` of "y", "weights" or a named column."""
         known = argument in self._columns or argument in {**self.by, **self.X, **self.numbers}
+        if argument == "at" and not known:
+            return "--at"
         name = self._columns.get(argument, argument) if known else self._columns["y"]
         for table, rows in self._tables:
             if position < rows:

@@ -77,9 +77,15 @@ def load_data(args: argparse.Namespace, losses: Sequence[Any], **how: Any) -> Da
     return dataset
 
 
-def read_guesses(words: list[str], data: Dataset) -> Any:
-    """The values of --at, which are of y's kind."""
+def read_guesses(args: argparse.Namespace, data: Dataset) -> Any:
+    """The values of --at, if any, which are of y's kind and spelled as y is."""
+    if not args.at:
+        return None
     if getattr(data.y, "labels", None) is not None:
-        return np.array(words, dtype=object)
-    tables = [typed_table([word], ReadOptions(), source="--at") for word in words]
-    return read_columns(tables, [(tables[0].names[0], "measure")], ReadOptions())[0][0]
+        return np.array(args.at, dtype=object)
+    options = ReadOptions(decimal=args.decimal, date_order=args.date_order, durations=args.durations)
+    tables = [typed_table([word], options, source="--at") for word in args.at]
+    (guesses,), counts = read_columns(tables, [(tables[0].names[0], "measure")], options)
+    if not all(counts):
+        raise InputError("--at is empty. Give it a guess, such as --at 80.")
+    return guesses

@@ -29,8 +29,14 @@ from typing import Any
 
 from minrisk import plot
 from minrisk._cli.inputs import add_data_arguments
-from minrisk._cli.lesson import add_lesson_arguments, chosen_guesses
-from minrisk._cli.options import add_loss_argument, add_model_arguments, chosen_losses, load_data
+from minrisk._cli.lesson import add_lesson_arguments
+from minrisk._cli.options import (
+    add_loss_argument,
+    add_model_arguments,
+    chosen_losses,
+    load_data,
+    read_guesses,
+)
 from minrisk._data.files.atomic import replacing
 from minrisk._errors import InputError, require
 from minrisk._models.linear import fit_linear
@@ -80,7 +86,7 @@ def run(args: argparse.Namespace) -> None:
     if kind != "losses":
         data = load_data(args, losses, by=args.by, x=args.x, categorical=args.categorical)
         given |= {"y": data.y, "X": data.X, "by": data.by, "name": data.name, "weights": data.weights}
-        given |= {"nan_policy": "omit", "at": chosen_guesses(args, data), "answer": not args.hide_answer}
+        given |= {"nan_policy": "omit", "at": read_guesses(args, data), "answer": not args.hide_answer}
     draw = functools.partial(_KINDS[kind], **{key: given[key] for key in accepted & set(given)})
 
     panels: list[dict[str, Any]]

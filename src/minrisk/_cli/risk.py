@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     losses = chosen_losses(args)
     with cluster(args):
         data = load_data(args, losses, needs_memory=None, shared=args.scheduler is not None)
-        at = read_guesses(args.at, data)
+        at = read_guesses(args, data)
         with progress("measuring"):
             results = [result for loss in losses for result in _results(data, loss, at)]
     if args.json:

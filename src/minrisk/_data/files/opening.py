@@ -43,6 +43,7 @@ def open_table(source: str, wanted: Sequence[str], options: ReadOptions) -> Tabl
 def _table(file: LocalFile, wanted: Sequence[str], options: ReadOptions) -> Table:
     start = file.start(16)
     if start.startswith(b"PAR1\x15") or (start.startswith(b"PAR1") and file.path.suffix == ".parquet"):
+        options.refuse_rows(file.source)
         return ParquetTable(file)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return workbook_table(file, wanted, options)
@@ -52,6 +53,7 @@ def _table(file: LocalFile, wanted: Sequence[str], options: ReadOptions) -> Tabl
     if start.startswith(_OTHER_FORMATS) or re.match(rb"(?i)<(\?xml|!doctype|html|table)", start):
         raise InputError(f"{file.source} is not CSV, Parquet, JSON Lines or Excel. Save it as one of them.")
     if re.match(rb'((//|```).*\s+)*(\[\s*)?\{\s*["}]', start):
+        options.refuse_rows(file.source)
         return JsonTable(file)
     lines = list(islice(read_lines(file), (options.header_row or 0) + 120))
     if options.separator:

@@ -31,6 +31,14 @@ class ReadOptions:
         words = self.missing if isinstance(self.missing, list | tuple | set) else [self.missing]
         return replace(self, missing=[str(word) for word in words if word is not None])
 
+    def refuse_rows(self, source: str) -> None:
+        """For a source with no numbered rows, which would otherwise be read whole without a word."""
+        if self.first_row is not None or self.last_row is not None:
+            raise InputError(
+                f"--first-row and --last-row apply to the rows of a CSV file or a sheet, not to {source}."
+                " Leave them out."
+            )
+
 
 def is_encoding(name: str) -> bool:
     try:

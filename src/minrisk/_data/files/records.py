@@ -62,6 +62,12 @@ class ParquetTable(_QueriedTable):
             for column, field in enumerate(schema)
             if (dtype := dtype_of(field.type)) is not None and schema.get_field_index(field.name) == column
         }
+        self._zoned = {column for column, field in enumerate(schema) if getattr(field.type, "tz", None)}
+
+    def find(self, name: str) -> int:
+        if (column := super().find(name)) in self._zoned:
+            self.notes.append(f"Times in column {self.names[column]!r} of {self.source} are given in UTC.")
+        return column
 
     def estimated_rows(self) -> int:
         return int(self._size)

@@ -36,6 +36,7 @@ def is_typed(word: str) -> bool:
 
 def typed_table(words: Sequence[str], options: ReadOptions, source: str = "the list") -> Table:
     """The values in these words, which spaces, commas or semicolons set apart."""
+    options.refuse_rows(source)
     parts = [
         part
         for word in words
