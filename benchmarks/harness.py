@@ -68,7 +68,7 @@ def table(jobs):
             print(job.column, job.name, grid[job.name][job.column], sep=": ", file=sys.stderr)
             continue
         target = (
-            "" if job.target is None else f"{job.target:g}x" + ("" if ratio >= job.target else ", missed")
+            "" if job.target is None else f"{job.target:.3g}x" + ("" if ratio >= job.target else ", missed")
         )
         read = duration(best_time(partial(read_once, job.data), 0.2)[0]) if job.data else ""
         peers = ", ".join(f"{name} {duration(seconds)}" for name, seconds in times.items())
