@@ -11,34 +11,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from core.kinds import KINDS
 
 import minrisk as mr
-
-# Each makes a column from a float array, with its own spelling of "missing" for NaN.
-KINDS = {
-    "list": lambda y: [None if np.isnan(v) else v for v in y],
-    "numpy": np.array,
-    "float32": np.float32,
-    "big-endian": lambda y: y.astype(">f8"),
-    "strided": lambda y: np.repeat(y, 2)[::2],
-    "one-column matrix": lambda y: y[:, None],
-    "objects": lambda y: np.array([pd.NA if np.isnan(v) else Decimal(v) for v in y]),
-    "masked": lambda y: np.ma.masked_array(np.nan_to_num(y, nan=99).astype(int), np.isnan(y)),
-    "pandas": lambda y: pd.Series(y, index=np.arange(len(y))[::-1]),
-    "pandas frame": lambda y: pd.DataFrame({"y": y}),
-    "pandas nullable": lambda y: pd.Series(y).astype("Int64"),
-    "pandas arrow": lambda y: pd.Series(y).astype("float64[pyarrow]"),
-    "polars": lambda y: pl.Series(y, nan_to_null=True),
-    "polars chunks": lambda y: pl.concat(
-        [pl.Series(part, nan_to_null=True).cast(pl.Int16) for part in np.array_split(y, 3)]
-    ),
-    "polars decimals": lambda y: pl.Series(y, nan_to_null=True).cast(pl.Decimal(9, 2)),
-    "pandas decimals": lambda y: pd.Series(y).astype(pd.ArrowDtype(pa.decimal128(9, 2))),
-    "arrow": lambda y: pa.array(y, from_pandas=True),
-    "arrow chunks": lambda y: pa.chunked_array(
-        [pa.array(part, from_pandas=True) for part in np.array_split(y, 3)]
-    ),
-}
 
 
 @pytest.mark.parametrize("kind", KINDS)

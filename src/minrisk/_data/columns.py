@@ -40,9 +40,16 @@ class Lazy:
         )
 
 
+def package_of(value: object) -> str:
+    """The package that made `value`, found without importing it."""
+    return type(value).__module__.partition(".")[0]
+
+
 def library_of(values: Data) -> str:
-    """The library that made `values`, found without importing it."""
-    return type(values).__module__.partition(".")[0]
+    """The library of a pandas, Polars or Arrow column or frame. Their queries and scalars have none."""
+    package, kind = package_of(values), type(values)
+    holds_rows = package in _LIBRARIES and hasattr(kind, "__len__")
+    return package if holds_rows and (hasattr(kind, "shape") or hasattr(kind, "__array__")) else ""
 
 
 def is_dask(values: Data) -> bool:
@@ -59,7 +66,12 @@ def is_lazy(values: Data) -> bool:
 
 
 def require_in_memory(values: Data, name: str) -> None:
-    """NumPy would gather a whole Dask collection without a word."""
+    """NumPy would gather a whole Dask collection without a word, and makes nonsense of a query."""
+    if package_of(values) in (*_LIBRARIES, "duckdb", "_duckdb") and not library_of(values):
+        raise InputError(
+            f"{name} must hold values, but it is a {type(values).__name__}; pass a column or a frame,"
+            " and run a query first, as with .collect() or .df()"
+        )
     inside = values.values() if isinstance(values, dict) else values[:1] if type(values) is list else ()
     if is_dask(values) or any(map(is_dask, inside)):
         raise InputError(
@@ -77,10 +89,12 @@ def as_column(values: Data, name: str) -> Column:
     """A checked view of the user's column. Typed columns are neither copied nor converted here."""
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in _NUMERIC:
         return values
+    if isinstance(values, _Foreign):
+        return values
     values = only_column(values, name)
     if library_of(values) == "pandas":
         values = np.asarray(values) if isinstance(values.dtype, np.dtype) else array_of(values)
-    if library_of(values) in _LIBRARIES and _is_numeric(values):
+    if library_of(values) and _is_numeric(values):
         return _Foreign(values)
     if (floats := _decimals_as_floats(values)) is not None:
         return _Foreign(floats)
@@ -167,12 +181,12 @@ def present(values: Data, name: str) -> tuple[NDArray[Any], Flags | None]:
 def holds_numbers(values: Data) -> bool:
     """Whether a column may be numbers, as far as its type tells."""
     values = only_column(values, "y")
-    return _is_numeric(values) if library_of(values) in _LIBRARIES else not isinstance(values, Categories)
+    return _is_numeric(values) if library_of(values) else not isinstance(values, Categories)
 
 
 def only_column(frame: Data, name: str) -> Data:
     """The column itself, if it came as a frame of one column."""
-    if library_of(frame) not in _LIBRARIES or len(getattr(frame, "shape", ())) != 2:
+    if not library_of(frame) or len(getattr(frame, "shape", ())) != 2:
         return frame
     if frame.shape[1] != 1:
         raise InputError(f"{name} must be one column, but it is a frame of {frame.shape[1]}; pick one")

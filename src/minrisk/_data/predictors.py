@@ -9,7 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minrisk._data.categories import Categories
-from minrisk._data.columns import Column, as_array, as_column, is_missing, library_of, read, require_in_memory
+from minrisk._data.columns import (
+    Column,
+    as_array,
+    as_column,
+    is_missing,
+    library_of,
+    only_column,
+    package_of,
+    read,
+    require_in_memory,
+)
 from minrisk._data.times import as_times, holds_times
 from minrisk._errors import InputError, RowError
 from minrisk._types import Data
@@ -112,14 +122,14 @@ def _named_columns(X: Data) -> list[tuple[Any, Data]] | None:
 
 
 def _sized(values: Data, name: str) -> Data:
-    is_column = isinstance(values, Categories) or library_of(values) in ("pandas", "polars", "pyarrow")
-    return values if is_column and hasattr(values, "__len__") else as_array(values, name)
+    is_column = isinstance(values, Categories) or library_of(values)
+    return only_column(values, name) if is_column else as_array(values, name)
 
 
 def _split_array(X: Data) -> Predictors:
-    if isinstance(X, Categories) or library_of(X) in ("pandas", "polars", "pyarrow"):
+    if isinstance(X, Categories) or library_of(X):
         return Predictors({"x": _sized(X, "X")}, named=False)
-    if library_of(X) == "scipy":
+    if package_of(X) == "scipy":
         raise InputError("X must be dense, not a sparse matrix; pass X.toarray()")
     X = list(X) if isinstance(X, Iterator) else X
     require_in_memory(X, "X")

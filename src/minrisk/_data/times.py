@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minrisk._data.columns import array_of, is_missing, library_of, only_column, present
+from minrisk._data.columns import array_of, is_missing, library_of, only_column, package_of, present
 from minrisk._errors import InputError, RowError
 from minrisk._types import Data, Floats
 
@@ -110,7 +110,7 @@ def holds_times(values: Data) -> bool:
             return kind.kind in "mM"
         if str(kind) != "object":
             return str(kind).lower().startswith(("date", "timestamp", "duration"))
-    if library_of(values) in ("pandas", "polars", "pyarrow") and kind is None:
+    if library_of(values) and kind is None:
         return holds_times(only_column(values, "y"))
     if kind is None and not isinstance(values, list | tuple):
         return False
@@ -182,14 +182,14 @@ def _from_objects(array: Data, name: str) -> tuple[NDArray[Any], datetime.tzinfo
             raise RowError(
                 name, position, f"is {value!r:.80}, unlike {first!r:.80}; a column holds one kind of time"
             )
-        if library_of(value) == "pandas":
+        if package_of(value) == "pandas":
             value = value.to_numpy()
         elif isinstance(value, datetime.timedelta) and abs(value) > _LONGEST:
             raise RowError(name, position, f"is {value}, but a duration ends at 292,000 years; use numbers")
         elif zone is not None:
             value = value.astimezone(datetime.UTC).replace(tzinfo=None)
         moments.append(np.timedelta64(value) if lasting else np.datetime64(value))
-    style = library_of(first) if library_of(first) in ("pandas", "numpy") else "python"
+    style = package_of(first) if package_of(first) in ("pandas", "numpy") else "python"
     joined = np.array(moments, dtype="m8" if lasting else "M8")
     if np.datetime_data(joined.dtype)[0] == "ns":  # NumPy lets a coarser value wrap around.
         for position, moment in enumerate(moments):
@@ -201,7 +201,8 @@ def _from_objects(array: Data, name: str) -> tuple[NDArray[Any], datetime.tzinfo
 
 def _in_plain_unit(array: NDArray[Any], name: str) -> NDArray[Any]:
     if array.dtype.kind not in "mM":
-        raise InputError(f"{name} must be dates or durations like y, not {array.dtype}")
+        kind = "text" if array.dtype.kind in "UST" else array.dtype
+        raise InputError(f"{name} must be dates or durations like y, not {kind}; convert it")
     unit = np.datetime_data(array.dtype)[0]
     if array.dtype.kind == "M" and unit in ("Y", "M", "generic"):
         unit = "D"
