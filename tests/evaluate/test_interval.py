@@ -111,6 +111,19 @@ def test_data_without_spread_give_no_confidence(loss):
     assert all(is_unbounded(mr.confidence_interval([0.1] * 50, loss, X=range(50))))
 
 
+@pytest.mark.parametrize("loss", ["poisson", "gamma"])
+@pytest.mark.parametrize("scale", [1, 1e9])
+def test_a_perfect_fit_through_a_link_gives_no_confidence(loss, scale):
+    X = {"x": [0, 1, 2, 3], "z": [1, 0, 0, 1]}
+    assert set(mr.confidence_interval(scale * 2.0 ** np.arange(4), loss, X=X).note) == {
+        "no spread to measure"
+    }
+
+
+def test_a_line_through_two_rows_has_too_few():
+    assert set(mr.confidence_interval([1, 3], X=[0, 1]).note) == {"too few rows"}
+
+
 def test_tied_order_statistics_have_no_standard_error():
     interval = mr.confidence_interval([3] * 50 + [4], "absolute")
     assert (interval.low, interval.high, interval.note) == (3, 3, "too many tied values")

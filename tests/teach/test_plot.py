@@ -171,3 +171,8 @@ def test_threads_draw_on_their_own_axes_and_leave_pyplot_alone():
     ax = plot.histogram(SIX)
     assert pyplot.get_fignums() == [ax.figure.number]
     pyplot.close(ax.figure)
+
+
+@pytest.mark.parametrize("value", [3, 1.7e18, -1e100])
+def test_a_histogram_of_one_value(value):
+    assert sum(bar.get_height() for bar in draw(plot.histogram, [value] * 2).patches) == 2

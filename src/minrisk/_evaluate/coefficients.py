@@ -37,9 +37,8 @@ def _quantile_bounds(line: Line, q: float, level: float) -> Bounds:
     weights = line.weights if factors is None else line.weights * (factors / factors.max())
     beyond = _rows_beyond(line, weights, q)
     if has_ties(line, q):  # There are no ends, but the notes say where even the bootstrap would lack rows.
-        unknown = np.full(len(beyond), np.nan)
         doubt = Doubt.NO_SPREAD if line.on_line.all() else Doubt.TIES
-        return Bounds.of(unknown, unknown, unknown, _NID).unbounded(beyond >= _FEWEST_BEYOND, doubt)
+        return _unknown(line, _NID).unbounded(beyond >= _FEWEST_BEYOND, doubt)
     width = _bandwidth(q, len(line.y))
     lower, upper = (line.refit(Pinball(q + side * width), weights).predict_coded(line.X) for side in (-1, 1))
     densities = np.where(upper - lower > line.rounding, 2 * width / (upper - lower), 0)
@@ -85,11 +84,13 @@ def _smooth_bounds(line: Line, level: float) -> Bounds:
     # Within rounding of its own least loss a row pulls neither way, though one side may be steep.
     at_rest = (loss.slopes(y, h - line.rounding)[0] <= 0) & (loss.slopes(y, h + line.rounding)[1] >= 0)
     slopes, steepest = scaled(np.where(line.on_line | at_rest, 0, np.mean(loss.slopes(y, h), axis=0)))
+    if not slopes.any():
+        return _unknown(line, "sandwich").unbounded(np.array(len(y) > line.fit.rank), Doubt.NO_SPREAD)
     bread = Bread.of(line, line.weights, _curvatures(line, slopes * steepest) / steepest)
     (pulls, unit), leverage = scaled(bread.pulls), bread.leverage
     # The fit passes through a row of leverage 1 whatever its y, so that row's noise is unknown.
     alone = leverage > 1 - NEGLIGIBLE
-    loose = (bread.loose & slopes.any()) | (np.abs(pulls[alone]) > NEGLIGIBLE).any(axis=0)
+    loose = bread.loose | (np.abs(pulls[alone]) > NEGLIGIBLE).any(axis=0)
     errors, freedom = spread_of_sum(
         pulls, slopes[:, None], np.where(alone, 0, leverage)[:, None], _column_sums, len(slopes)
     )
@@ -117,6 +118,11 @@ def _curvatures(line: Line, slopes: Floats) -> Floats:
         )
         noise = np.abs(slopes).mean() / curvatures.mean()
     return np.asarray(curvatures)
+
+
+def _unknown(line: Line, method: str) -> Bounds:
+    unknown = np.full(len(line.estimates), np.nan)
+    return Bounds.of(unknown, unknown, unknown, method)
 
 
 def _around(line: Line, errors: Floats, down: Floats, up: Floats, method: str) -> Bounds:

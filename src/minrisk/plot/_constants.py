@@ -60,7 +60,8 @@ def histogram(
 def _bin_edges(y: Floats) -> Floats:
     low, high = bulk(y)
     count = int(np.clip(2 * np.sqrt(len(y)), 10, 60))
-    if high - low < 1e6 and (y == np.rint(y)).all():  # Each bin must hold equally many whole numbers.
+    # Each bin must hold equally many whole numbers, while float64 has the halves between them.
+    if high - low < 1e6 and max(-low, high) < 2**52 and (y == np.rint(y)).all():
         width = np.ceil((high - low + 1) / count)
         return np.arange(np.floor(low), np.ceil(high) + width + 1, width) - 0.5
     return np.linspace(*padded([low, high], 0.01), count + 1)
