@@ -1,6 +1,9 @@
 """Numbers, dates, durations and keys, as people type them."""
 
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from minrisk._errors import InputError
@@ -214,3 +217,48 @@ def test_typed_mistakes(read, words, message):
 def test_a_column_of_words_is_not_taken_for_a_typo(read_text):
     with pytest.raises(InputError, match=r"row 2 .* 'Sun', .* nor is any other cell.* zero_one"):
         read_text("day,tip\nSun,1\nSat,2\n", "-y", "day")
+
+
+@pytest.mark.parametrize(
+    ("files", "keys"),
+    [
+        ([["2", "3"], ["2.0", "4.0"], ["3,0"]], [2, 3, 2, 4, 3]),
+        ([["2.5", "NA"], ["2,5"]], ["2.5", "NA", "2.5"]),
+        ([["True", "False"], ["TRUE", "false"]], ["True", "False", "True", "False"]),
+        ([["2025-03-01", "1 Mar 2025", "01.03.2025"]], ["2025-03-01"] * 3),
+        ([["2025-03-01"], ["01/03/2025", "13/03/2025"]], ["2025-03-01", "2025-03-01", "2025-03-13"]),
+        ([["2025-03-01T10:00:00.500"], ["2025-03-01 10:00:00.5"]], ["2025-03-01 10:00:00.5"] * 2),
+        ([["2025-03-01T10:00:00+01:00"], ["2025-03-01 09:00Z"]], ["2025-03-01 09:00:00Z"] * 2),
+        # These may be different keys, or are already one each.
+        ([["2", "2.0"], ["3"]], ["2", "2.0", "3"]),
+        ([["007", "1.10", "1,234"], ["7", "1.1", "1.234"]], ["007", "1.10", "1,234", "7", "1.1", "1.234"]),
+        ([["2", "west"], ["2.0"]], ["2", "west", "2.0"]),
+        ([["2025-03-01 09:00"], ["2025-03-01 09:00Z"]], ["2025-03-01 09:00", "2025-03-01 09:00Z"]),
+        ([["1 Mar 2025", "12 Mar 2025"]], ["1 Mar 2025", "12 Mar 2025"]),
+    ],
+)
+def test_two_spellings_of_one_key_are_joined(read, read_streamed, spelled, files, keys):
+    names = [f"{number}.csv" for number in range(len(files))]
+    for name, cells in zip(names, files, strict=True):
+        Path(name).write_text("y,k\n" + "".join(f'1,"{cell}"\n' for cell in cells))
+    for reader in (read, read_streamed):
+        assert list(map(str, spelled(reader(*names, "-y", "y", by=["k"]).by["k"]))) == list(map(str, keys))
+
+
+def test_keys_that_may_be_one_date_ask_for_its_order(read):
+    Path("a.csv").write_text("y,k\n1,2025-03-01\n2,01/03/2025\n")
+    with pytest.raises(InputError, match=r"'01/03/2025' and '2025-03-01' are one date if .* --date-order"):
+        read("a.csv", "-y", "y", by=["k"])
+    for order, count in ("dmy", 1), ("mdy", 2):
+        assert len(read("a.csv", "-y", "y", "--date-order", order, by=["k"]).by["k"].labels) == count
+
+
+def test_keys_agree_across_the_formats_that_pandas_writes(read):
+    days = pd.to_datetime(["2025-03-01", "2025-03-02", "2025-03-02"])
+    frame = pd.DataFrame({"y": 1, "day": days, "store": [1, 2, None], "open": [True, False, True]})
+    frame.to_csv("a.csv", index=False)
+    frame.to_parquet("a.parquet")
+    frame.to_excel("a.xlsx", index=False)
+    frame.to_json("a.jsonl", orient="records", lines=True, date_format="iso")
+    data = read("a.csv", "a.parquet", "a.xlsx", "a.jsonl", "-y", "y", by=["day", "store", "open"])
+    assert [len(keys.labels) for keys in data.by.values()] == [2, 2, 2]

@@ -1,4 +1,4 @@
-"""Turn a column's cells into keys or labels, which are never retyped unless they print back the same."""
+"""Turn a column's cells into keys or labels, which keep their spelling unless one of them has two."""
 
 import re
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from minrisk._data.categories import Categories
 from minrisk._data.files.cells import Cells, join_categories, join_values, quoted, relabel, tidy
 from minrisk._data.files.options import ReadOptions
+from minrisk._data.files.spellings import plain_spelling, spelled_alike
 from minrisk._data.files.table import name_key
 from minrisk._data.files.writing import cell_texts
 
@@ -23,9 +24,12 @@ def read_keys(parts: Sequence[Cells], options: ReadOptions) -> Categories:
     stored = [part.values for part in parts if part.values is not None]
     if len(stored) == len(parts) and len({values.dtype for values in stored}) == 1 and not options.missing:
         return distinct(join_values(stored))
-    text = join_categories(list(map(as_text, parts)))
     declared = {tidy(word).casefold() for word in options.missing}
-    text = relabel(text, [None if t.casefold() in declared else str(t) for t in map(tidy, text.labels)])
+    files = [
+        relabel(text, [None if t.casefold() in declared else str(t) for t in map(tidy, text.labels)])
+        for text in map(as_text, parts)
+    ]
+    text = join_categories(spelled_alike(files, options.date_order))
     labels = _retyped(text.labels)
     order = np.argsort(labels)
     ranks = np.full(len(labels) + 1, -1, np.int32)
@@ -38,7 +42,8 @@ def lookalikes(keys: Categories) -> str:
     seen: dict[str, str] = {}
     if keys.labels.dtype.kind == "O" and len(keys.labels) <= 1000:  # More are codes, not typed words.
         for label in keys.labels:
-            if (other := seen.setdefault(name_key(label).rstrip("."), label)) != label:
+            plain = plain_spelling(label) or name_key(label).rstrip(".")
+            if (other := seen.setdefault(plain, label)) != label:
                 return f"{quoted(other)} and {quoted(label)}"
     return ""
 

@@ -15,6 +15,7 @@ from minrisk._data.files.keys import as_text
 from minrisk._data.files.measures import TRUTHS, MeasureReader
 from minrisk._data.files.numerals import LARGEST_WHOLE, read_numeral
 from minrisk._data.files.options import ReadOptions
+from minrisk._data.files.spellings import plain_spelling
 from minrisk._data.files.table import Request, Table
 from minrisk._data.files.times import read_time
 from minrisk._display import show
@@ -56,6 +57,10 @@ def _spelling(key: Any) -> str:
     return show(key) if is_time else str(key)
 
 
+def _plain(text: str) -> str:
+    return plain_spelling(text) or text
+
+
 class _Keys:
     """The known keys by their spelling and, where that fails, by what they mean."""
 
@@ -68,8 +73,8 @@ class _Keys:
         if cell in self.spelled:
             return self.spelled[cell]
         cell = tidy(cell)
-        if cell in self._tidied:
-            return self._tidied[cell]
+        if (plain := _plain(cell)) in self._plainly:
+            return self._plainly[plain]
         numeral = read_numeral(cell)
         number: Any = numeral.value(mark) if numeral else TRUTHS.get(cell.lower())
         if number is not None and abs(number) >= LARGEST_WHOLE:
@@ -82,10 +87,10 @@ class _Keys:
         return cell not in self.spelled and tidy(cell) in MISSING_WORDS and bool(self.numbers or self.times)
 
     @cached_property
-    def _tidied(self) -> dict[str, Any]:
+    def _plainly(self) -> dict[str, Any]:
         found: dict[str, list[Any]] = {}
         for text, key in self.spelled.items():
-            found.setdefault(tidy(text), []).append(key)
+            found.setdefault(_plain(tidy(text)), []).append(key)
         return {text: keys[0] for text, keys in found.items() if len(keys) == 1}
 
     @cached_property
