@@ -50,9 +50,10 @@ def quoted(text: str) -> str:
 
 def categories_of(texts: Sequence[str | None]) -> Categories:
     """Each distinct text once, so that it is parsed once."""
-    labels = [text for text in dict.fromkeys(texts) if text]
-    codes = {None: -1, "": -1} | {text: code for code, text in enumerate(labels)}
-    return Categories(np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts)), _objects(labels))
+    seen: dict[Any, int] = {None: -1, "": -1}
+    firsts = np.fromiter(map(seen.setdefault, texts, range(len(texts))), np.intp, len(texts))
+    codes = np.append(np.cumsum(firsts == np.arange(len(texts))) - 1, -1).astype(np.int32)
+    return Categories(codes[firsts], _objects(seen)[2:])
 
 
 def relabel(column: Categories, labels: Sequence[str | None]) -> Categories:
@@ -67,8 +68,8 @@ def join_categories(parts: Sequence[Categories]) -> Categories:
         return parts[0]
     starts = np.cumsum([0, *(len(part.labels) for part in parts)])
     codes = [np.where(p.codes < 0, -1, p.codes + start) for p, start in zip(parts, starts[:-1], strict=True)]
-    labels = [label for part in parts for label in part.labels]
-    return relabel(Categories(np.concatenate(codes), _objects(labels)), labels)
+    labels = np.concatenate([part.labels for part in parts])
+    return relabel(Categories(np.concatenate(codes), labels), labels.tolist())
 
 
 def join_values(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:

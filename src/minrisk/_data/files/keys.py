@@ -1,5 +1,6 @@
 """Turn a column's cells into keys or labels, which keep their spelling unless one of them has two."""
 
+import operator
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,14 +25,14 @@ def read_keys(parts: Sequence[Cells], options: ReadOptions) -> Categories:
     stored = [part.values for part in parts if part.values is not None]
     if len(stored) == len(parts) and len({values.dtype for values in stored}) == 1 and not options.missing:
         return distinct(join_values(stored))
-    declared = {tidy(word).casefold() for word in options.missing}
-    files = [
-        relabel(text, [None if t.casefold() in declared else str(t) for t in map(tidy, text.labels)])
-        for text in map(as_text, parts)
-    ]
+    files = [_tidied(as_text(part), options) for part in parts]
     text = join_categories(spelled_alike(files, options.date_order))
     labels = _retyped(text.labels)
-    order = np.argsort(labels)
+    order: Any = (  # Python sorts its own strings far faster than NumPy does.
+        sorted(range(len(labels)), key=labels.tolist().__getitem__)
+        if labels.dtype == object
+        else labels.argsort()
+    )
     ranks = np.full(len(labels) + 1, -1, np.int32)
     ranks[order] = np.arange(len(labels))
     return Categories(ranks[text.codes], labels[order])
@@ -62,6 +63,12 @@ def as_text(cells: Cells) -> Categories:
         return cells.text
     column = distinct(cells.values)
     return relabel(column, cell_texts(column.labels))
+
+
+def _tidied(text: Categories, options: ReadOptions) -> Categories:
+    declared = {tidy(word).casefold() for word in options.missing}
+    labels = [None if declared and t.casefold() in declared else str(t) for t in map(tidy, text.labels)]
+    return text if all(map(operator.is_, labels, text.labels)) and all(labels) else relabel(text, labels)
 
 
 def _retyped(labels: NDArray[Any]) -> NDArray[Any]:
