@@ -28,6 +28,11 @@ is_csv = path.endswith("csv")
 y = (pandas.read_csv(path, usecols=[name]) if is_csv else pandas.read_parquet(path, columns=[name]))[name]
 print([float(y.mean()), float(y.var(ddof=0)), float(y.median())])
 """
+PANDAS_GROUPS = """
+import sys, pandas
+rows = pandas.read_csv(sys.argv[1], usecols=["y", "key"])
+rows.groupby("key").y.median().to_frame("value").to_parquet(sys.argv[2])
+"""
 DUCKDB = """
 import sys, duckdb
 path, y = sys.argv[1:]
@@ -82,6 +87,7 @@ def jobs():
         for kind, read_frame in ("CSV", pd.read_csv), ("Parquet", pd.read_parquet):
             yield from file_jobs(kind, Path(folder, f"sales.{kind.lower()}"), read_frame)
         yield from irregular_jobs(Path(folder, "regular.csv"))
+        yield many_keys_job(Path(folder, "keys.csv"))
         y = read(Path(folder, "sales.parquet"))
         yield Job(
             "10^7 rows, solving",
@@ -107,6 +113,21 @@ def irregular_jobs(regular):
             lambda path=path: np.delete(read(path), 1),
             {"without it": partial(read, regular)},
         )
+
+
+def many_keys_job(path):
+    rng, table = np.random.default_rng(0), path.with_suffix(".parquet")
+    pd.DataFrame({"y": rng.random(2 * 10**6), "key": rng.integers(10**6, size=2 * 10**6)}).to_csv(path)
+
+    def medians(script, *words):
+        subprocess.run([sys.executable, "-c", script, *words, table], capture_output=True, check=True)
+        return pd.read_parquet(table, columns=["value"]).value.sum()
+
+    return Job(
+        "CSV of 2 x 10^6 rows, medians of 860,000 groups to Parquet, whole process",
+        partial(medians, MINRISK, "fit", path, "-y", "y", "--by", "key", "-l", "absolute", "-o"),
+        {"pandas": partial(medians, PANDAS_GROUPS, path)},
+    )
 
 
 def file_jobs(kind, path, read_frame):

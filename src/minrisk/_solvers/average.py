@@ -15,7 +15,7 @@ from minrisk.losses import Loss
 
 Totals = Callable[[Block], Floats]
 
-_STRIP = 2**15  # Values that NumPy's temporaries keep in the cache.
+_STRIP = 2**14  # Values. Larger temporaries leave the cache, and malloc maps each one afresh.
 
 
 class _Sum(NamedTuple):
