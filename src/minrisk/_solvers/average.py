@@ -15,7 +15,8 @@ from minrisk.losses import Loss
 
 Totals = Callable[[Block], Floats]
 
-_STRIP = 2**14  # Values. Larger temporaries leave the cache, and malloc maps each one afresh.
+# Values in a temporary. Small ones spare a short job fresh pages; large ones spare threads the GIL.
+_SHORTEST_STRIP, _LONGEST_STRIP = 2**14, 2**16
 
 
 class _Sum(NamedTuple):
@@ -57,7 +58,7 @@ def _stacked(terms: Callable[[Floats], list[Floats]], block: Block) -> Floats:
 
 def summed(values: Callable[[Block], Floats], width: int, block: Block) -> Floats:
     """`Totals` of `values`, which gives `width` numbers for each row, with the rows on its last axis."""
-    step = max(1, _STRIP // width)
+    step = max(1, min(max(len(block.y) // 12, _SHORTEST_STRIP), _LONGEST_STRIP) // width)
     parts = []
     for start in range(0, len(block.y), step):
         strip = block.select(slice(start, start + step))
