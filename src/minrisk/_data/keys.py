@@ -109,9 +109,8 @@ def canonical(key: Any) -> Hashable:
     if is_missing(key):
         return None
     if isinstance(key, datetime.datetime) and key.tzinfo is not None:
-        return key.astimezone(
-            datetime.UTC
-        )  # In their own zone, Python equates the hours that autumn repeats.
+        # In their own zone, Python equates the hours that autumn repeats.
+        return key.astimezone(datetime.UTC)
     if isinstance(key, datetime.date | datetime.timedelta):
         convert: Any = np.datetime64 if isinstance(key, datetime.date) else np.timedelta64
         key = key.to_numpy() if hasattr(key, "to_numpy") else convert(key)

@@ -69,7 +69,10 @@ class Clock:
         value: Any = moment.item() if self.style == "python" else moment
         if isinstance(value, int):  # Python's years end at 9999.
             return moment
-        return value if self.zone is None else value.replace(tzinfo=datetime.UTC).astimezone(self.zone)
+        return value if self.zone is None else self._in_zone(value)
+
+    def _in_zone(self, utc: datetime.datetime) -> datetime.datetime:
+        return utc.replace(tzinfo=datetime.UTC).astimezone(self.zone)
 
     def moment(self, value: Any) -> np.generic:
         """The inverse of `value`."""
@@ -95,7 +98,7 @@ class Clock:
             return stamps
         values = moments.astype(object)
         if self.zone is not None:
-            values[:] = [each and each.replace(tzinfo=datetime.UTC).astimezone(self.zone) for each in values]
+            values[:] = [each and self._in_zone(each) for each in values]
         return values
 
 

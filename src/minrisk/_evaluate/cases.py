@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from minrisk._data.categories import Categories
-from minrisk._data.columns import only_column, read, require_in_memory
+from minrisk._data.columns import read, require_in_memory
 from minrisk._data.design import Design, code
 from minrisk._data.memory import MemorySource, require_length
 from minrisk._data.predictors import split
@@ -42,7 +42,7 @@ class Cases:
         source = MemorySource(target.column, question.weights)
         rows, design = source.block(), None
         given = {name: _as_floats(target, column, name, loss) for name, column in _named(predictions).items()}
-        ranks = None if order is None else ranks_in_time(only_column(order, "order"))
+        ranks = None if order is None else ranks_in_time(order)
         columns = list(given.items())
         if ranks is not None:
             require_length("order", len(ranks), source.size)

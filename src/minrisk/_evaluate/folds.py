@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minrisk._data.columns import only_column
 from minrisk._data.labels import factorize
 from minrisk._data.predictors import holds_labels
 from minrisk._display import count
@@ -62,6 +63,7 @@ def stretches(order: Floats, size: int) -> Integers:
 
 def ranks_in_time(order: Data) -> Floats:
     """Each row's rank among the distinct values, which keeps every nanosecond apart; NaN where missing."""
+    order = only_column(order, "order")
     coded = factorize(order, "order")
     ranks = np.arange(len(coded.labels))
     if holds_labels(order, "order"):

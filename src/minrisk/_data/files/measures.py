@@ -69,7 +69,7 @@ class MeasureReader:
                 values = np.where(values == numeral.value(self._mark or "."), np.nan, values)
             self._note_rounding(values)
         elif self.request.form == "zoned":
-            self._note_zone()
+            self._table.note_utc(self._column)
         return values
 
     def _without_missing(self, text: Categories) -> Categories:
@@ -155,7 +155,7 @@ class MeasureReader:
                 f"{self._name} spans too many years to keep its fractions of a second. Round them."
             )
         if "zoned" in kinds:
-            self._note_zone()
+            self._table.note_utc(self._column)
         if any(time.short_year for time in times):
             self._table.notes.append(f"Read two-digit years in {self._name} as 1969 to 2068.")
         return values
@@ -195,9 +195,6 @@ class MeasureReader:
     def _refuse(self, code: int, problem: str) -> NoReturn:
         place = self._table.place(self._column, self._position(code))
         raise InputError(f"{place} is {quoted(self._text.labels[code])}, {problem}")
-
-    def _note_zone(self) -> None:
-        self._table.notes.append(f"Times in {self._name} are given in UTC.")
 
     def _note_rounding(self, values: Floats) -> None:
         largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))

@@ -66,7 +66,7 @@ class ParquetTable(_QueriedTable):
 
     def find(self, name: str) -> int:
         if (column := super().find(name)) in self._zoned:
-            self.notes.append(f"Times in column {self.names[column]!r} of {self.source} are given in UTC.")
+            self.note_utc(column)
         return column
 
     def estimated_rows(self) -> int:

@@ -98,6 +98,9 @@ class Table(ABC):
     def place(self, column: int, position: int) -> str:
         return f"column {self.names[column]!r}, row {self.row_number(position)} of {self.source}"
 
+    def note_utc(self, column: int) -> None:
+        self.notes.append(f"Times in column {self.names[column]!r} of {self.source} are given in UTC.")
+
     def first_row_advice(self, position: int) -> str:
         """Said of a word among numbers, if its row may belong to the header."""
         return ""

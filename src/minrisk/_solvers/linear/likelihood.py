@@ -12,6 +12,7 @@ from minrisk._solvers.linear.links import expit
 from minrisk._solvers.linear.objective import Objective, constant, newton_step
 from minrisk._solvers.linear.problem import LinearSolution, Problem
 from minrisk._solvers.linear.view import View
+from minrisk._solvers.summation import larger
 from minrisk._types import Floats
 
 _MOST_STEPS = 300
@@ -80,7 +81,7 @@ def _descend(
         if not np.isfinite(curvature).all():
             break
         step = newton_step(problem, gradient, curvature)
-        longest, harmful = problem.reduce(partial(_moves, objective.link, step), _larger)
+        longest, harmful = problem.reduce(partial(_moves, objective.link, step), larger)
         if longest and harmful <= 1e-11 * longest:
             raise NoMinimumError(_why_no_minimum(objective))
         share = min(1, reach / harmful) if harmful else 1
@@ -101,10 +102,6 @@ def _moves(link: str, step: Floats, view: View) -> Floats:
     moves = view.times(step)
     falls, rises = moves * (view.truth != 0), moves * (view.truth != 1) if link == "logit" else moves
     return np.array([max(moves.max(), -moves.min()), max(rises.max(), -falls.min(), 0)])
-
-
-def _larger(first: Floats, second: Floats) -> Floats:
-    return np.where(first > second, first, second)
 
 
 def _unsettled(objective: Objective) -> SolverError:
